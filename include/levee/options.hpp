@@ -1,0 +1,72 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <levee/clock.hpp>
+#include <levee/executor.hpp>
+
+// Each setting has the name that it has in levee.toml. docs/configuration.md describes them all.
+
+namespace levee {
+
+/// Where values come from, and how hard Levee may press it.
+struct SourceOptions {
+  /// `sqlite:PATH`. Leave it empty for a budget that the app's own loaders share.
+  std::string url{};
+  /// Whether commits invalidate the caches. Always on for SQLite.
+  std::optional<bool> follow{};
+  /// Queries running at once.
+  std::size_t max_concurrency = 16;
+  /// Keys waiting for their turn. A miss beyond this fails at once as overloaded.
+  std::size_t max_queue = 100'000;
+  /// The longest that a key waits for its turn, and the longest that a query runs.
+  Duration timeout = std::chrono::seconds(2);
+};
+
+enum class Rows : std::uint8_t {
+  one,   ///< The value is a JSON object. No row is absent; several are an error.
+  many,  ///< The value is a JSON array, which may be empty.
+};
+
+struct CacheOptions {
+  /// The pattern of this cache's keys, such as `user:{id}`.
+  std::string key{};
+  /// The name of a source. An app's loader that names none gets one of its own, with the defaults.
+  std::string source{};
+  /// Reads the rows of this table whose columns equal the placeholders of the same names.
+  std::string table{};
+  /// The table's columns to return. All, if empty.
+  std::vector<std::string> columns{};
+  /// In place of `table`: a SELECT in which `:name` stands for a placeholder.
+  std::string query{};
+  Rows rows = Rows::one;
+  Duration ttl = std::chrono::minutes(10);
+  /// How long a key is remembered as absent; at most `ttl`. Zero does not remember.
+  Duration absent_ttl = std::chrono::seconds(30);
+  /// Each lifetime is shortened by a random share up to this, so that entries do not expire together.
+  double jitter = 0.1;
+  /// How long after a commit to a followed source a read may still return the older value.
+  Duration max_staleness = std::chrono::seconds(1);
+  /// A quota in bytes, out of the node's `memory`.
+  std::optional<std::size_t> memory{};
+};
+
+struct NodeOptions {
+  /// Bytes for the local tier over all caches, overhead included.
+  std::size_t memory = 256'000'000;
+  std::map<std::string, SourceOptions> sources{};
+  /// Caches that read a table or a query.
+  std::map<std::string, CacheOptions> caches{};
+  /// Runs callbacks and resumes coroutines after a load. By default, threads of the node's own.
+  Executor executor{};
+  std::shared_ptr<const Clock> clock{};
+};
+
+}  // namespace levee

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include <levee/error.hpp>
+#include <levee/options.hpp>
+
+#include "net/address.hpp"
+
+namespace levee::config {
+
+/// The `[server]` table, less `memory`, which belongs to the node.
+struct ServerOptions {
+  net::Address listen{.host = "127.0.0.1", .port = 6380};
+  /// Required unless `listen` is local.
+  std::optional<std::string> password{};
+  /// By default, the cores that the process may use.
+  std::optional<std::size_t> threads{};
+  std::size_t max_connections = 10'000;
+};
+
+struct Config {
+  ServerOptions server;
+  NodeOptions node;
+
+  /// `error` again, its message now starting with the file and line of the setting that it names.
+  [[nodiscard]] OptionError locate(const OptionError& error) const;
+};
+
+/// Reads a levee.toml. Throws OptionError naming the file, the line and the cause.
+Config load(const std::filesystem::path& file);
+
+}  // namespace levee::config

@@ -1,0 +1,1 @@
+levee_library(key SOURCES pattern.cpp INSTALL)

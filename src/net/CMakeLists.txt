@@ -1,0 +1,1 @@
+levee_library(net SOURCES address.cpp INSTALL)

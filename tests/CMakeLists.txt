@@ -1,0 +1,26 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+# levee_test(NAME SOURCES ... LINKS ... [CONCURRENT]) makes the program NAME_test. The target
+# concurrent_tests and the label concurrent gather those that ThreadSanitizer runs.
+add_custom_target(concurrent_tests)
+function(levee_test name)
+  cmake_parse_arguments(ARG "CONCURRENT" "" "SOURCES;LINKS" ${ARGN})
+  add_executable(${name}_test ${ARG_SOURCES})
+  levee_compile_options(${name}_test)
+  target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name}_test PRIVATE ${ARG_LINKS} GTest::gmock_main rapidcheck)
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  set(label sequential)
+  if(ARG_CONCURRENT)
+    set(label concurrent)
+    add_dependencies(concurrent_tests ${name}_test)
+  endif()
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST
+                       PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
+endfunction()
+
+foreach(folder local key source follow config engine resp server cli fuzz)
+  levee_add(tests/${folder})
+endforeach()
