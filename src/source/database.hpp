@@ -10,6 +10,7 @@
 #include <levee/options.hpp>
 
 #include "key/pattern.hpp"
+#include "source/table.hpp"
 
 namespace levee::source {
 
@@ -43,6 +44,9 @@ class Query {
   /// before the call. Blocks; any number of threads may call it. Throws if the whole batch fails.
   virtual std::vector<Fetched> fetch(std::span<const key::Parts> keys,
                                      const Cancelled& cancelled) = 0;
+
+  /// What to change so that this cache serves well, a sentence each.
+  virtual std::vector<std::string> advice() = 0;
 };
 
 /// A database that Levee only reads. It outlives its queries.
@@ -56,6 +60,12 @@ class Database {
   /// Throws OptionError naming the cache's setting at fault, such as {"columns"}. The caller has
   /// checked that exactly one of `table` and `query` is set.
   virtual std::unique_ptr<Query> prepare(const CacheOptions& cache, key::Pattern pattern) = 0;
+
+  /// The app's own tables, by name.
+  virtual std::vector<Table> tables() = 0;
+
+  /// What to change so that Levee and the database work well together, a sentence each.
+  virtual std::vector<std::string> advice() = 0;
 };
 
 /// Opens `options.url`. Throws OptionError naming the source's setting at fault, such as {"url"}.

@@ -1,0 +1,70 @@
+#include "source/sqlite/pool.hpp"
+
+namespace levee::source::sqlite {
+namespace {
+
+class Transaction {
+ public:
+  Transaction(Connection& connection, const Cancelled& cancelled) : connection_(connection) {
+    connection.statement("begin").run();
+    connection.obey(&cancelled);
+  }
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+  ~Transaction() {
+    connection_.obey(nullptr);
+    // This fails only if an error has ended the transaction already.
+    sqlite3_exec(connection_.handle(), "rollback", nullptr, nullptr, nullptr);
+  }
+
+ private:
+  Connection& connection_;
+};
+
+}  // namespace
+
+void Pool::read(const Cancelled& cancelled, const std::function<void(Snapshot&)>& work) {
+  const auto put_back = [this](Session* used) { give_back(std::unique_ptr<Session>(used)); };
+  const std::unique_ptr<Session, decltype(put_back)> session(take().release(), put_back);
+  try {
+    session->read(cancelled, work);
+  } catch (const Failure& failure) {
+    // A file copied over a WAL database seems corrupt until the old WAL index has been dropped.
+    if (failure.code() == SQLITE_CORRUPT) session->reader.reopen_all();
+    throw;
+  }
+}
+
+void Pool::Session::read(const Cancelled& cancelled, const std::function<void(Snapshot&)>& work) {
+  const Reader::Visit visit(reader, cancelled);
+  Connection& connection = visit.connection();
+  const Transaction transaction(connection, cancelled);
+
+  // This first read takes the lock, so the schema stays as it is found here.
+  const std::pair schema(reader.openings(),
+                         connection.statement("pragma schema_version").single_integer());
+  if (schema != planned_for) {
+    plans.clear();
+    connection.forget_statements();
+    // SQLite reloads the schema only when a statement runs, which is too late for planning.
+    connection.statement("select 1 from sqlite_schema limit 1").run();
+    planned_for = schema;
+  }
+  Snapshot snapshot{connection, plans};
+  work(snapshot);
+}
+
+std::unique_ptr<Pool::Session> Pool::take() {
+  const std::scoped_lock lock(mutex_);
+  if (idle_.empty()) return std::make_unique<Session>(path_);
+  std::unique_ptr<Session> session = std::move(idle_.back());
+  idle_.pop_back();
+  return session;
+}
+
+void Pool::give_back(std::unique_ptr<Session> session) {
+  const std::scoped_lock lock(mutex_);
+  idle_.push_back(std::move(session));
+}
+
+}  // namespace levee::source::sqlite
