@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <map>
 #include <optional>
-#include <stdexcept>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include <levee/error.hpp>
 #include <levee/options.hpp>
@@ -23,12 +25,20 @@ struct ServerOptions {
   std::size_t max_connections = 10'000;
 };
 
-struct Config {
+class Config {
+ public:
+  /// Reads the text of `file`. Throws OptionError naming the file, the line and the cause.
+  static Config parse(std::string_view text, const std::filesystem::path& file);
+
   ServerOptions server;
   NodeOptions node;
 
   /// `error` again, its message now starting with the file and line of the setting that it names.
   [[nodiscard]] OptionError locate(const OptionError& error) const;
+
+ private:
+  std::filesystem::path file_;
+  std::map<std::vector<std::string>, std::size_t> lines_;
 };
 
 /// Reads a levee.toml. Throws OptionError naming the file, the line and the cause.

@@ -1,0 +1,197 @@
+#include "config/config.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <stdexcept>
+#include <system_error>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "config/document.hpp"
+#include "config/value.hpp"
+#include "text/names.hpp"
+
+namespace levee::config {
+namespace {
+
+using Path = std::vector<std::string>;
+
+template <class Options>
+struct Setting {
+  std::string_view name;
+  void (*read)(Options&, const Value&);
+};
+
+constexpr auto server_settings = std::to_array<Setting<Config>>({
+    {"listen", [](auto& c, const Value& v) { c.server.listen = v.address(); }},
+    {"password", [](auto& c, const Value& v) { c.server.password = v.password(); }},
+    {"threads", [](auto& c, const Value& v) { c.server.threads = v.count_from_one_to(1024); }},
+    {"max_connections",
+     [](auto& c, const Value& v) { c.server.max_connections = v.count_from_one_to(1'000'000); }},
+    {"memory", [](auto& c, const Value& v) { c.node.memory = v.size(); }},
+});
+
+constexpr auto source_settings = std::to_array<Setting<SourceOptions>>({
+    {"url", [](auto& s, const Value& v) { s.url = v.url(); }},
+    {"follow", [](auto& s, const Value& v) { s.follow = v.boolean(); }},
+    {"max_concurrency", [](auto& s, const Value& v) { s.max_concurrency = v.count(); }},
+    {"max_queue", [](auto& s, const Value& v) { s.max_queue = v.count(); }},
+    {"timeout", [](auto& s, const Value& v) { s.timeout = v.duration(); }},
+});
+
+constexpr auto cache_settings = std::to_array<Setting<CacheOptions>>({
+    {"key", [](auto& c, const Value& v) { c.key = v.text(); }},
+    {"source", [](auto& c, const Value& v) { c.source = v.text(); }},
+    {"table", [](auto& c, const Value& v) { c.table = v.text(); }},
+    {"columns", [](auto& c, const Value& v) { c.columns = v.texts(); }},
+    {"query", [](auto& c, const Value& v) { c.query = v.text(); }},
+    {"rows", [](auto& c, const Value& v) { c.rows = v.rows(); }},
+    {"ttl", [](auto& c, const Value& v) { c.ttl = v.duration(); }},
+    {"absent_ttl", [](auto& c, const Value& v) { c.absent_ttl = v.duration(); }},
+    {"jitter", [](auto& c, const Value& v) { c.jitter = v.share(); }},
+    {"max_staleness", [](auto& c, const Value& v) { c.max_staleness = v.duration(); }},
+    {"memory", [](auto& c, const Value& v) { c.memory = v.size(); }},
+});
+
+template <class Settings>
+std::vector<std::string_view> names_of(const Settings& settings) {
+  std::vector<std::string_view> names(settings.size());
+  std::ranges::transform(settings, names.begin(), [](const auto& each) { return each.name; });
+  return names;
+}
+
+/// The error for a name that is not among those `allowed` where it stands.
+OptionError unknown(const Path& path, const std::vector<std::string_view>& allowed) {
+  const std::array<std::pair<const char*, std::vector<std::string_view>>, 3> tables{{
+      {"[server]", names_of(server_settings)},
+      {"[source.NAME]", names_of(source_settings)},
+      {"[cache.NAME]", names_of(cache_settings)},
+  }};
+  const std::string& name = path.back();
+  for (const auto& [header, names] : tables) {
+    if (std::ranges::count(names, name) > 0) {
+      return OptionError(fmt::format("this setting belongs under {}", header), path);
+    }
+  }
+  std::string hint = text::did_you_mean(name, allowed);
+  for (const auto& [header, names] : tables) {
+    if (!hint.empty()) break;
+    hint = text::did_you_mean(name, names);
+    if (!hint.empty()) hint += fmt::format(" That belongs under {}", header);
+  }
+  if (hint.empty()) hint = fmt::format("; here you can write {}", fmt::join(allowed, ", "));
+  return OptionError("unknown setting" + hint, path);
+}
+
+/// Walks the document into a Config, noting the line of each setting.
+class Walker {
+ public:
+  Walker(std::filesystem::path folder, std::map<Path, std::size_t>& lines)
+      : folder_(std::move(folder)), lines_(lines) {}
+
+  void read(const toml::table& document, Config& config) {
+    for_each(document, {}, [&](const Path& path, const toml::node& node) {
+      if (path[0] == "server") {
+        read_settings(table_of(node, path, "[server]"), path, server_settings, config);
+      } else if (path[0] == "source") {
+        read_named(node, path, source_settings, config.node.sources);
+      } else if (path[0] == "cache") {
+        read_named(node, path, cache_settings, config.node.caches);
+      } else {
+        throw unknown(path, {"server", "source", "cache"});
+      }
+    });
+  }
+
+ private:
+  /// Visits in the order of the file, so that the first mistake is the one reported.
+  template <class Visit>
+  void for_each(const toml::table& table, const Path& parent, Visit visit) {
+    std::multimap<std::size_t, std::pair<Path, const toml::node*>> by_line;
+    for (const auto& [key, node] : table) {
+      Path path = parent;
+      path.emplace_back(key.str());
+      lines_[path] = key.source().begin.line;
+      by_line.emplace(key.source().begin.line, std::pair(std::move(path), &node));
+    }
+    for (const auto& [line, entry] : by_line) visit(entry.first, *entry.second);
+  }
+
+  static const toml::table& table_of(const toml::node& node, const Path& path,
+                                     std::string_view header) {
+    if (const toml::table* table = node.as_table()) return *table;
+    throw OptionError(fmt::format("expected a header like {}, with settings under it", header),
+                      path);
+  }
+
+  template <class Settings, class Options>
+  void read_named(const toml::node& group, const Path& kind, const Settings& settings,
+                  std::map<std::string, Options>& named) {
+    const std::string header = fmt::format("[{}.NAME]", kind[0]);
+    for_each(table_of(group, kind, header), kind, [&](const Path& path, const toml::node& node) {
+      read_settings(table_of(node, path, header), path, settings, named[path.back()]);
+    });
+  }
+
+  template <class Settings, class Options>
+  void read_settings(const toml::table& table, const Path& parent, const Settings& settings,
+                     Options& options) {
+    for_each(table, parent, [&](const Path& path, const toml::node& node) {
+      const auto setting = std::ranges::find(settings, path.back(), &Setting<Options>::name);
+      if (setting == settings.end()) throw unknown(path, names_of(settings));
+      try {
+        setting->read(options, Value(node, folder_));
+      } catch (const std::invalid_argument& error) {
+        throw OptionError(error.what(), path);
+      }
+    });
+  }
+
+  std::filesystem::path folder_;
+  std::map<Path, std::size_t>& lines_;
+};
+
+}  // namespace
+
+Config Config::parse(std::string_view text, const std::filesystem::path& file) {
+  const toml::table document = parse_document(text, file);
+  Config config;
+  config.file_ = file;
+  try {
+    Walker(file.parent_path(), config.lines_).read(document, config);
+    if (!config.server.listen.is_local() && !config.server.password) {
+      throw OptionError(
+          R"(other machines can reach this address; add password = "${LEVEE_PASSWORD}" to [server])",
+          {"server", "listen"});
+    }
+  } catch (const OptionError& error) {
+    throw config.locate(OptionError(
+        fmt::format("{}: {}", fmt::join(error.setting(), "."), error.what()), error.setting()));
+  }
+  return config;
+}
+
+OptionError Config::locate(const OptionError& error) const {
+  // A setting that was left out is placed at the header of its table.
+  Path path = error.setting();
+  while (!path.empty() && !lines_.contains(path)) path.pop_back();
+  const std::string line = path.empty() ? "" : fmt::format(":{}", lines_.at(path));
+  return OptionError(fmt::format("{}{}: {}", file_.string(), line, error.what()), error.setting());
+}
+
+Config load(const std::filesystem::path& file) {
+  std::ifstream stream(file, std::ios::binary);
+  std::string text(max_file_size + 1, '\0');
+  if (stream) stream.read(text.data(), std::ssize(text));
+  if (!stream.is_open() || stream.bad()) {
+    throw OptionError(
+        fmt::format("cannot read {}: {}", file.string(), std::generic_category().message(errno)));
+  }
+  text.resize(static_cast<std::size_t>(stream.gcount()));
+  return Config::parse(text, file);
+}
+
+}  // namespace levee::config

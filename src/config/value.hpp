@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <toml++/toml.h>
+#include <levee/options.hpp>
+
+#include "net/address.hpp"
+
+namespace levee::config {
+
+/// The right-hand side of one setting. Each reading expands `${NAME}`, and so accepts its value in
+/// quotes too. Each throws std::invalid_argument, saying what to write and quoting nothing.
+class Value {
+ public:
+  /// Relative paths start at `folder`.
+  Value(const toml::node& node, const std::filesystem::path& folder)
+      : node_(node), folder_(folder) {}
+
+  [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::vector<std::string> texts() const;
+  [[nodiscard]] std::string password() const;
+  [[nodiscard]] std::string url() const;
+  [[nodiscard]] net::Address address() const;
+  [[nodiscard]] bool boolean() const;
+  [[nodiscard]] std::size_t count() const;
+  [[nodiscard]] std::size_t count_from_one_to(std::size_t most) const;
+  /// `0.1` or `"10%"`.
+  [[nodiscard]] double share() const;
+  [[nodiscard]] Duration duration() const;
+  [[nodiscard]] std::size_t size() const;
+  [[nodiscard]] Rows rows() const;
+
+ private:
+  /// A string, number or boolean as text. Empty for anything else.
+  [[nodiscard]] std::string spelling() const;
+
+  const toml::node& node_;
+  const std::filesystem::path& folder_;
+};
+
+}  // namespace levee::config
