@@ -36,7 +36,11 @@ Address Address::parse(std::string_view text) {
     throw std::invalid_argument("write HOST:PORT, such as 127.0.0.1:6380, or unix:PATH");
   }
   std::string_view host = text.substr(0, colon);
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  if (host.starts_with('[') && host.ends_with(']')) {
+    host = host.substr(1, host.size() - 2);
+  } else if (host.find(':') != std::string_view::npos) {
+    throw std::invalid_argument("write HOST:PORT, with an IPv6 host in brackets, as in [::1]:6380");
+  }
 
   Address address{.host = std::string(host == "localhost" ? "127.0.0.1" : host)};
   if (!is_numeric_host(address.host)) {

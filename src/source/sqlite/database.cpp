@@ -74,6 +74,7 @@ class SqliteQuery final : public Query {
     std::vector<Fetched> answers;
     answers.reserve(keys.size());
     database_.pool().read(cancelled, [&](Pool::Snapshot& snapshot) {
+      answers.clear();
       const Plan& current = plan_for(snapshot);
       Statement& statement = snapshot.connection.statement(current.sql);
       for (const key::Parts& parts : keys) {

@@ -29,9 +29,10 @@ void Pool::read(const Cancelled& cancelled, const std::function<void(Snapshot&)>
   try {
     session->read(cancelled, work);
   } catch (const Failure& failure) {
+    if (failure.code() != SQLITE_CORRUPT) throw;
     // A file copied over a WAL database seems corrupt until the old WAL index has been dropped.
-    if (failure.code() == SQLITE_CORRUPT) session->reader.reopen_all();
-    throw;
+    session->reader.reopen_all();
+    session->read(cancelled, work);
   }
 }
 

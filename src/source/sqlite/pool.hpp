@@ -28,6 +28,7 @@ class Pool {
   explicit Pool(std::filesystem::path path) : path_(std::move(path)) {}
 
   /// Calls `work` in a transaction that sees every earlier commit. Holds no lock afterwards.
+  /// If `work` finds the file corrupt it is called once more, on a fresh connection.
   void read(const Cancelled& cancelled, const std::function<void(Snapshot&)>& work);
 
  private:

@@ -1,0 +1,1 @@
+levee_test(follow SOURCES sqlite_feed_test.cpp LINKS levee::follow CONCURRENT)

@@ -1,0 +1,1 @@
+levee_test(key SOURCES pattern_test.cpp LINKS levee::key)

@@ -1,0 +1,4 @@
+levee_test(source
+  SOURCES change_test.cpp preparing_test.cpp reading_test.cpp row_json_test.cpp
+  LINKS levee::source
+  CONCURRENT)
