@@ -21,7 +21,7 @@ def parse_options() -> argparse.Namespace:
     console.add_filter(parser, "--size", SIZES)
     console.add_filter(parser, "--keys", KEY_TYPES)
     console.add_filter(parser, "--threads", [str(count) for count in THREAD_COUNTS])
-    console.add_round_options(parser, rounds=7, round_ms=120)
+    console.add_round_options(parser, rounds=7, round_ms=100)
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--memory", action="store_true", help="measure only Levee's memory")
     mode.add_argument(

@@ -14,7 +14,8 @@ from bench.local.protocol import Contender, Round, setup_requests
 from bench.local.scenarios import Cell, Scenario
 
 WARM_UP_ROUND_MS = 100
-WARM_UP_ROUNDS = 8
+WARM_UP_ROUNDS = 4
+JIT_WARM_UP_ROUNDS = 30
 WARM_UP_OPERATIONS_PER_ENTRY = 8
 
 
@@ -34,13 +35,14 @@ def score(rounds: Sequence[Round]) -> Score:
     )
 
 
-def warm_up(contender: Contender, scenario: Scenario) -> None:
+def warm_up(name: str, contender: Contender, scenario: Scenario) -> None:
     """Runs long enough for a JIT compiler, and far enough for an eviction policy, to settle."""
     for request in setup_requests(scenario):
         contender.request(request)
-    wanted = WARM_UP_OPERATIONS_PER_ENTRY * scenario.entries if scenario.evicts else 0
+    least_rounds = JIT_WARM_UP_ROUNDS if name == "caffeine" else WARM_UP_ROUNDS
+    least_operations = WARM_UP_OPERATIONS_PER_ENTRY * scenario.entries if scenario.evicts else 0
     rounds = operations = 0
-    while rounds < WARM_UP_ROUNDS or operations < wanted:
+    while rounds < least_rounds or operations < least_operations:
         # Both counts, or a JIT compiler would meet the contended paths in a timed round.
         operations += contender.run(1 + rounds % 2, WARM_UP_ROUND_MS).operations
         rounds += 1
@@ -55,7 +57,7 @@ def measure(
             contenders = {}
             for name, program in programs.items():
                 contenders[name] = stack.enter_context(closing(Contender(program, scenario)))
-                warm_up(contenders[name], scenario)
+                warm_up(name, contenders[name], scenario)
             for cell in its_cells:
                 progress(str(cell))
                 run = partial(Contender.run, threads=cell.threads, milliseconds=round_ms)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"log"
-	"runtime"
 	"runtime/debug"
 	"syscall"
 )
@@ -19,5 +18,5 @@ func tuneRuntime() {
 	if err := syscall.Madvise(make([]byte, heapBytes), syscall.MADV_HUGEPAGE); err != nil {
 		log.Print("otter runs without huge pages: ", err)
 	}
-	runtime.GC()
+	debug.FreeOSMemory()
 }
