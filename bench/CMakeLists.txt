@@ -12,6 +12,3 @@ levee_add_benchmark(levee_bench_memory local/levee_memory.cpp)
 target_link_libraries(levee_bench_memory PRIVATE levee::local)
 
 levee_add_benchmark(levee_bench_load server/load.cpp)
-
-# Lets bench/server/run build the program without building the tests.
-add_custom_target(levee_bench_server DEPENDS levee_program)

@@ -17,7 +17,7 @@ from bench.common.console import progress
 
 
 def build_levee() -> Path:
-    build_target("levee_bench_server")
+    build_target("all")
     return BUILD / "levee"
 
 
