@@ -1,0 +1,195 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include <levee/clock.hpp>
+#include <levee/detail/entry.hpp>
+#include <levee/detail/segmented_array.hpp>
+#include <levee/detail/table_view.hpp>
+#include <levee/stats.hpp>
+
+namespace levee::local {
+class Store;
+}
+
+namespace levee::detail {
+
+class Space;
+
+struct Discard {
+  Space* space = nullptr;
+  void operator()(Entry* entry) const noexcept;
+};
+
+/// An entry that no other thread can see yet.
+using NewEntry = std::unique_ptr<Entry, Discard>;
+
+/// What code that knows neither the key's type nor the value's must be able to do with an entry.
+struct EntryType {
+  std::uint64_t (*hash)(const Entry&, std::uint64_t seed);
+  bool (*same_key)(const Entry&, const void* other_entry);
+  /// Null if the key cannot be copied.
+  NewEntry (*copy_key)(Space&, const Entry&);
+  /// The bytes after the header.
+  std::size_t (*payload_size)(const Entry&) noexcept;
+  /// Null if key and value are plain bytes, which need no destructor and can be moved.
+  void (*destroy)(Entry&) noexcept;
+};
+
+/// How long a space's entries live.
+struct Lifetimes {
+  Duration ttl = Duration::max();
+  std::optional<Duration> idle_ttl{};
+  Duration absent_ttl{0};
+  double jitter = 0;
+  std::optional<Duration> refresh_after{};
+  /// If set, an entry serves only this long after its load began or after the latest proof.
+  std::optional<Duration> max_staleness{};
+  /// Whether a loaded entry is as old as the start of its load rather than the end.
+  bool age_from_load_start = false;
+};
+
+/// A count that one thread raises and any thread reads.
+class Tally {
+ public:
+  void add(std::int64_t amount = 1) noexcept { set(get() + amount); }
+  void set(std::int64_t value) noexcept { value_.store(value, std::memory_order_relaxed); }
+  [[nodiscard]] std::int64_t get() const noexcept { return value_.load(std::memory_order_relaxed); }
+
+ private:
+  std::atomic<std::int64_t> value_;
+};
+
+/// One thread's share of a space's statistics.
+struct alignas(64) Tallies {
+  Tally hits, misses, entries, weight, evictions, expirations;
+  Tally loads, loaded_keys, failed_keys, load_nanoseconds;
+};
+
+/// One cache's entries in a store, whose table and memory many spaces may share.
+class Space {
+ public:
+  struct Options {
+    const EntryType* type = nullptr;
+    Lifetimes lifetimes{};
+    /// Pools of the store: where values and where absent keys are counted and evicted.
+    std::uint16_t value_pool = 0;
+    std::uint16_t absent_pool = 0;
+    /// Called for values, with no lock held. What it throws is ignored.
+    std::function<void(const Entry&, RemovalCause)> on_removal{};
+  };
+
+  Space(local::Store& store, std::uint16_t id, Options options);
+
+  [[nodiscard]] std::uint16_t pool_of(const Entry& entry) const noexcept {
+    return entry.has_value() ? options_.value_pool : options_.absent_pool;
+  }
+  [[nodiscard]] std::uint16_t id() const noexcept { return id_; }
+  [[nodiscard]] std::uint64_t seed() const noexcept { return seed_; }
+  [[nodiscard]] Instant now() const noexcept { return read_clock(clock_); }
+  [[nodiscard]] Era era() const noexcept { return era_.load(std::memory_order_acquire); }
+  [[nodiscard]] const Options& options() const noexcept { return options_; }
+  [[nodiscard]] const TableView& table() const noexcept { return table_; }
+  [[nodiscard]] local::Store& store() const noexcept { return store_; }
+  [[nodiscard]] Tallies& tallies(const ThreadRecord& thread) { return tallies_.at(thread.index); }
+
+  /// The one rule for whether an entry may be served.
+  [[nodiscard]] bool is_usable(const Entry& entry, Instant now) const noexcept {
+    // The proof is read first: it vouches only for the era that was current when it was given.
+    return is_proven(entry.written(), now) && entry.is_of(era()) && now < entry.deadline();
+  }
+
+  /// Whether what was read from the source at `loaded` can still be trusted.
+  [[nodiscard]] bool is_proven(Instant loaded, Instant now) const noexcept {
+    return now < proven_until_.load(std::memory_order_acquire) ||
+           now < after(loaded, *options_.lifetimes.max_staleness);
+  }
+
+  /// A read that counts: in the statistics, for eviction, and against idle expiry.
+  template <class Matches, class Key>
+  [[gnu::always_inline]] Guard read(std::uint64_t hash, Instant now, Matches matches, Key key) {
+    ThreadRecord& thread = this_thread();
+    Guard found = table_.find(thread, hash, true, matches, key);
+    if (!found || !is_usable(*found, now)) {
+      tallies(thread).misses.add();
+      return {};
+    }
+    tallies(thread).hits.add();
+    if (watches_reads_) [[unlikely]] {
+      note_read(*found, now);
+    }
+    return found;
+  }
+
+  /// A read that leaves no trace.
+  [[nodiscard]] Guard peek(const KeyRef& key) const;
+
+  /// A header with room for `payload_size` bytes. In a store bounded by bytes it weighs its memory.
+  [[nodiscard]] Entry* allocate(std::size_t payload_size, bool has_value);
+  /// Takes back what `allocate` gave, if the payload could not be made.
+  void deallocate(Entry* entry, std::size_t payload_size) noexcept;
+  [[nodiscard]] bool weighs_bytes() const noexcept { return weighs_bytes_; }
+
+  /// The size of the block that holds `entry`.
+  [[nodiscard]] std::size_t block_size(const Entry& entry) const noexcept {
+    return entry.block_size(options_.type->payload_size(entry));
+  }
+
+  /// Sets when an entry was written and, from that, when it ends.
+  void date(Entry& entry, Instant written, Duration lifetime) const noexcept;
+  [[nodiscard]] std::uint64_t hash_of(const Entry& entry) const {
+    return options_.type->hash(entry, seed_);
+  }
+  [[nodiscard]] KeyRef key_of(const Entry& entry, std::uint64_t hash) const noexcept {
+    return {hash, id_, &entry, options_.type->same_key};
+  }
+
+  // Each of these disowns the loads in flight that it touches.
+  void put(NewEntry entry, std::uint64_t hash, Duration lifetime);
+  /// Returns whether there was a usable value.
+  bool erase(const KeyRef& key);
+  void clear() { clear(std::array{this}); }
+  /// For spaces of one store, at about the cost of one.
+  static void clear(std::span<Space* const> spaces);
+
+  /// Declares that all changes to the source up to `moment` have been applied here.
+  void prove(Instant moment) noexcept;
+
+  /// Returns whether there was a usable entry.
+  bool set_pinned(const KeyRef& key, bool pinned);
+  /// Visits the usable values.
+  void for_each(const std::function<void(const Entry&)>& visit) const;
+
+  /// Who reloads an entry that is read after `refresh_after`. Set before the first read.
+  void set_refresher(std::function<void(const Entry&)> refresh) { refresh_ = std::move(refresh); }
+
+  [[nodiscard]] Stats stats() const;
+  [[nodiscard]] std::size_t size() const { return total(&Tallies::entries); }
+  [[nodiscard]] std::size_t weight() const { return total(&Tallies::weight); }
+
+ private:
+  void note_read(const Entry& entry, Instant now) const;
+  [[nodiscard]] std::size_t total(Tally Tallies::* tally) const;
+
+  const TableView& table_;
+  const Clock* clock_;
+  std::uint64_t seed_;
+  std::atomic<Era> era_{0};
+  std::atomic<Instant> proven_until_;
+  std::uint16_t id_;
+  bool watches_reads_;
+  bool weighs_bytes_;
+  SegmentedArray<Tallies, 2> tallies_;
+  local::Store& store_;
+  Options options_;
+  std::function<void(const Entry&)> refresh_;
+};
+
+}  // namespace levee::detail

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+namespace levee {
+
+/// Counts since the cache was made.
+struct Stats {
+  /// Reads answered from memory, those of keys known to be absent included.
+  std::uint64_t hits = 0;
+  std::uint64_t misses = 0;
+  /// Calls of the loader, or trips to the database. One may load many keys.
+  std::uint64_t loads = 0;
+  std::uint64_t loaded_keys = 0;
+  /// Of `loaded_keys`, those that ended in an error.
+  std::uint64_t failed_keys = 0;
+  std::chrono::nanoseconds load_time{0};
+  /// Entries removed to stay within the bound.
+  std::uint64_t evictions = 0;
+  std::uint64_t expirations = 0;
+
+  [[nodiscard]] double hit_ratio() const noexcept {
+    return hits == 0 ? 0.0 : static_cast<double>(hits) / static_cast<double>(hits + misses);
+  }
+};
+
+enum class RemovalCause : std::uint8_t { erased, replaced, cleared, expired, evicted };
+
+}  // namespace levee

@@ -1,0 +1,69 @@
+#include "local/flight.hpp"
+
+namespace levee::local {
+
+void Read::answer(std::size_t position, Outcome outcome) {
+  std::unique_lock lock(mutex_);
+  if (remaining_ == 0) return;
+  outcomes_[position] = std::move(outcome);
+  answered_[position] = true;
+  if (--remaining_ == 0) end(std::move(lock));
+}
+
+void Read::give_up(const detail::SharedError& error) {
+  std::unique_lock lock(mutex_);
+  if (std::exchange(remaining_, 0) == 0) return;
+  for (std::size_t position = 0; position < outcomes_.size(); ++position) {
+    if (!answered_[position]) outcomes_[position].error = error;
+  }
+  end(std::move(lock));
+}
+
+void Read::at_end(std::function<void()> cleanup) {
+  const std::lock_guard lock(mutex_);
+  cleanup_ = std::move(cleanup);
+}
+
+void Read::end(std::unique_lock<std::mutex> lock) {
+  const std::function<void()> cleanup = std::exchange(cleanup_, nullptr);
+  lock.unlock();
+  if (cleanup) cleanup();
+  std::exchange(done_, nullptr)(std::move(outcomes_));
+}
+
+bool Flight::start() noexcept {
+  std::thread::id nobody;
+  return !finished_ && runner_.compare_exchange_strong(nobody, std::this_thread::get_id());
+}
+
+void Flight::forbid_reentry() const {
+  if (runner_.load() != std::this_thread::get_id()) return;
+  throw Error(ErrorCode::reentrant, kind_ == Kind::load
+                                        ? "a loader read the key that it is loading"
+                                        : "a compute function used the key that it is computing");
+}
+
+void Flight::subscribe(std::shared_ptr<Read> read, std::size_t position) {
+  std::unique_lock lock(mutex_);
+  if (!finished_) {
+    readers_.emplace_back(std::move(read), position);
+    return;
+  }
+  lock.unlock();
+  read->answer(position, outcome_);
+}
+
+void Flight::finish(const Outcome& outcome) {
+  std::unique_lock lock(mutex_);
+  if (finished_) return;
+  outcome_ = outcome;
+  finished_ = true;
+  const auto readers = std::exchange(readers_, {});
+  lock.unlock();
+
+  if (refreshed_) refreshed_->end_refresh();
+  if (kind_ == Kind::compute) finished_.notify_all();
+  for (const auto& [read, position] : readers) read->answer(position, outcome);
+}
+
+}  // namespace levee::local

@@ -1,0 +1,132 @@
+#include "local/key_edit.hpp"
+
+#include <utility>
+
+namespace levee::local {
+
+void KeyEdit::begin(Flight& flight) {
+  if (flight_) {
+    flight_.store(Slot(&flight, Role::flight));
+  } else {
+    chain_.add(Bucket::tag_of(key_.hash), Slot(&flight, Role::flight));
+    writer_.count_flights(1);
+  }
+}
+
+void KeyEdit::remove_flight() {
+  chain_.remove(std::exchange(flight_, {}));
+  writer_.count_flights(-1);
+  if (entry_) locate();
+}
+
+void KeyEdit::store(Entry& entry) noexcept {
+  const std::uint16_t pool = space_.pool_of(entry);
+  writer_.acquire(space_, entry);
+  if (!space_.store().pools.can_hold(pool, entry.weight())) [[unlikely]] {
+    if (entry_) remove_entry(RemovalCause::replaced);
+    writer_.release(space_, entry, RemovalCause::evicted);
+    return;
+  }
+  if (!entry_) {
+    chain_.add(Bucket::tag_of(key_.hash), enrol(entry));
+    return;
+  }
+
+  const Slot slot = entry_.load();
+  Entry& old = *slot.entry();
+  const std::int64_t old_weight = old.weight();
+  if (space_.pool_of(old) != pool || (slot.role() == Role::pinned && usable_entry() == nullptr)) {
+    writer_.charge(space_.pool_of(old), slot.role(), -1, -old_weight);
+    entry_.store(enrol(entry));
+  } else {
+    // The new entry takes over the old one's ticket, and with it its standing with the policy.
+    entry_.store(Slot(&entry, slot.role(), slot.serial(), slot.hits()));
+    if (entry.weight() != old_weight) {
+      writer_.charge(pool, slot.role(), 0, entry.weight() - old_weight);
+    }
+    if (entry.deadline() < old.deadline()) {
+      writer_.announce({{static_cast<std::uint32_t>(key_.hash), 0}, pool, false, entry.deadline()});
+    }
+  }
+  writer_.release(space_, old, RemovalCause::replaced);
+}
+
+void KeyEdit::erase() noexcept {
+  if (entry_) remove_entry(RemovalCause::erased);
+}
+
+void KeyEdit::set_pinned(bool pinned) noexcept {
+  const Slot slot = entry_.load();
+  if ((slot.role() == Role::pinned) == pinned) return;
+  const Entry& entry = *slot.entry();
+  const std::uint16_t pool = space_.pool_of(entry);
+  writer_.charge(pool, slot.role(), -1, -std::int64_t{entry.weight()});
+  if (pinned) {
+    writer_.charge(pool, Role::pinned, 1, entry.weight());
+    entry_.store(Slot(&entry, Role::pinned));  // its ticket is now stale
+  } else {
+    entry_.store(enrol(entry));
+  }
+}
+
+void KeyEdit::remove_entry(RemovalCause cause) noexcept {
+  const Slot slot = entry_.load();
+  Entry& entry = *slot.entry();
+  chain_.remove(entry_);
+  writer_.charge(space_.pool_of(entry), slot.role(), -1, -std::int64_t{entry.weight()});
+  writer_.release(space_, entry, cause);
+}
+
+Slot KeyEdit::enrol(const Entry& entry) noexcept {
+  // Two entries that answered to one ticket could leave one of them beyond eviction.
+  std::uint16_t serial = 0;
+  for (unsigned tries = 0; tries <= Slot::serial_mask; ++tries) {
+    serial = ++writer_.lane().serial & Slot::serial_mask;
+    if (!chain_.find(key_.hash, [&](Seat seat) { return seat.load().serial() == serial; })) break;
+  }
+  const std::uint16_t pool = space_.pool_of(entry);
+  writer_.charge(pool, Role::small, 1, entry.weight());
+  writer_.announce({{static_cast<std::uint32_t>(key_.hash), serial}, pool, true, entry.deadline()});
+  return {&entry, Role::small, serial};
+}
+
+Outcome land(Space& space, Flight& flight, detail::Loaded loaded) noexcept {
+  const detail::Lifetimes& lifetimes = space.options().lifetimes;
+  if (!loaded.error && !loaded.entry && loaded.cacheable && lifetimes.absent_ttl > Duration(0)) {
+    loaded.entry = space.options().type->copy_key(space, flight.key());
+    loaded.lifetime = lifetimes.absent_ttl;
+  }
+  const Instant now = space.now();
+  Entry* entry = loaded.entry.release();
+  if (entry != nullptr) {
+    space.date(*entry, lifetimes.age_from_load_start ? flight.stamp().time : now, loaded.lifetime);
+  }
+
+  Outcome outcome{.entry = detail::Guard(entry), .error = std::move(loaded.error)};
+  {
+    const KeyRef key = space.key_of(flight.key(), flight.hash());
+    KeyEdit edit(space, key, now);
+    const bool is_current = edit.flight() == &flight;
+    if (is_current) edit.disown_flight();
+    const bool may_store = is_current && flight.stamp().era == space.era() && !outcome.error;
+    if (may_store && entry != nullptr && loaded.cacheable) {
+      edit.store(*entry);
+    } else {
+      if (may_store) edit.erase();
+      if (entry != nullptr) edit.retire(*entry);
+    }
+  }
+  flight.finish(outcome);
+  return outcome;
+}
+
+void abandon(Space& space, Flight& flight, const Outcome& outcome) noexcept {
+  {
+    const KeyRef key = space.key_of(flight.key(), flight.hash());
+    KeyEdit edit(space, key, space.now());
+    if (edit.flight() == &flight) edit.disown_flight();
+  }
+  flight.finish(outcome);
+}
+
+}  // namespace levee::local

@@ -1,0 +1,203 @@
+#include <levee/detail/space.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <mutex>
+#include <new>
+#include <random>
+#include <utility>
+#include <vector>
+
+#include "local/key_edit.hpp"
+
+namespace levee::detail {
+namespace {
+
+using local::KeyEdit;
+using local::Lanes;
+
+std::uint64_t random_seed() {
+  std::random_device device;
+  return std::uint64_t{device()} << 32 | device();
+}
+
+/// In [0, 1).
+double random_share() {
+  thread_local std::minstd_rand generator(std::random_device{}());
+  return std::uniform_real_distribution<double>()(generator);
+}
+
+/// Keeps the thread in its lane, for the lane's free blocks.
+class InLane {
+ public:
+  explicit InLane(Lanes& lanes) : lane_(lanes.enter(this_thread())) {}
+  InLane(const InLane&) = delete;
+  InLane& operator=(const InLane&) = delete;
+  ~InLane() { Lanes::leave(lane_); }
+
+  [[nodiscard]] local::Heap::Cache& blocks() const noexcept { return lane_.blocks; }
+
+ private:
+  local::Lane& lane_;
+};
+
+}  // namespace
+
+void Discard::operator()(Entry* entry) const noexcept {
+  const std::size_t header = entry->block_size(0);
+  space->deallocate(entry, local::destroy_payload(*entry, *space->options().type) - header);
+}
+
+Space::Space(local::Store& store, std::uint16_t id, Options options)
+    : table_(store.table),
+      clock_(store.options.clock.get()),
+      seed_(random_seed()),
+      proven_until_(options.lifetimes.max_staleness ? 0 : never),
+      id_(id),
+      watches_reads_(options.lifetimes.idle_ttl || options.lifetimes.refresh_after),
+      weighs_bytes_(store.options.unit == Unit::bytes),
+      store_(store),
+      options_(std::move(options)) {}
+
+Guard Space::peek(const KeyRef& key) const {
+  Guard found = table_.find(
+      this_thread(), key.hash, false, [&](const Entry& entry) { return key.matches(entry); },
+      [&] { return key; });
+  if (found && is_usable(*found, now())) return found;
+  return {};
+}
+
+Entry* Space::allocate(std::size_t payload_size, bool has_value) {
+  const bool idles = options_.lifetimes.idle_ttl.has_value();
+  const std::size_t header = Entry::header_size(idles);
+  auto* block = static_cast<std::byte*>(
+      store_.heap->allocate(InLane(store_.lanes).blocks(), header + payload_size));
+  if (idles) ::new (block) std::atomic<Instant>(never);
+  auto* entry = ::new (block + header - sizeof(Entry)) Entry(id_, has_value, idles);
+  if (weighs_bytes_) {
+    entry->set_weight(local::Heap::footprint(header + payload_size) +
+                      local::Store::overhead_per_entry);
+  }
+  return entry;
+}
+
+void Space::deallocate(Entry* entry, std::size_t payload_size) noexcept {
+  store_.heap->free(InLane(store_.lanes).blocks(), entry->block(), entry->block_size(payload_size));
+}
+
+void Space::date(Entry& entry, Instant written, Duration lifetime) const noexcept {
+  const Lifetimes& lifetimes = options_.lifetimes;
+  lifetime = std::clamp(lifetime, Duration(0), lifetimes.ttl);
+  if (lifetimes.jitter > 0 && lifetime.count() < never) {
+    lifetime -= std::chrono::duration_cast<Duration>(lifetime * lifetimes.jitter * random_share());
+  }
+  entry.set_times(written, after(written, lifetime));
+  if (entry.idles()) {
+    entry.idle_deadline().store(after(written, *lifetimes.idle_ttl), std::memory_order_relaxed);
+  }
+}
+
+void Space::put(NewEntry entry, std::uint64_t hash, Duration lifetime) {
+  const Instant time = now();
+  date(*entry, time, lifetime);
+  KeyEdit::apply(*this, key_of(*entry, hash), time, [&](KeyEdit& edit) {
+    edit.disown_flight();
+    edit.store(*entry.release());
+  });
+}
+
+bool Space::erase(const KeyRef& key) {
+  return KeyEdit::apply(*this, key, now(), [&](KeyEdit& edit) {
+    edit.disown_flight();
+    const Entry* entry = edit.usable_entry();
+    const bool had_value = entry != nullptr && entry->has_value();
+    edit.erase();
+    return had_value;
+  });
+}
+
+void Space::clear(std::span<Space* const> spaces) {
+  if (spaces.empty()) return;
+  local::Store& store = spaces.front()->store_;
+  local::SoleWriter writer(store);
+  const Lanes::Pause pause(store.lanes);
+  for (Space* space : spaces) {
+    store.sweeper.add_dead_weight(static_cast<std::int64_t>(space->weight()));
+    space->tallies_.for_each([](Tallies& tallies) {
+      tallies.entries.set(0);
+      tallies.weight.set(0);
+    });
+    // An entry keeps only the low bits of its era, so none may last until those come round again.
+    constexpr Era half_cycle = Era{1} << (Entry::era_bits - 1);
+    if (++space->era_ % half_cycle == 0) store.sweeper.purge_all(writer);
+  }
+}
+
+void Space::prove(Instant moment) noexcept {
+  if (const auto& staleness = options_.lifetimes.max_staleness) {
+    proven_until_.store(after(moment, *staleness), std::memory_order_release);
+  }
+}
+
+bool Space::set_pinned(const KeyRef& key, bool pinned) {
+  KeyEdit edit(*this, key, now());
+  if (edit.usable_entry() == nullptr) return false;
+  edit.set_pinned(pinned);
+  return true;
+}
+
+void Space::for_each(const std::function<void(const Entry&)>& visit) const {
+  // A split never moves an entry out of the group of buckets whose numbers end in the same bits.
+  const std::uint32_t groups = std::bit_floor(store_.table.bucket_count());
+  std::vector<Guard> found;
+  for (std::uint32_t group = 0; group < groups; ++group, found.clear()) {
+    {
+      const std::lock_guard no_splits(store_.lock);
+      for (std::uint32_t bucket = group; bucket < store_.table.bucket_count(); bucket += groups) {
+        store_.table.lock(bucket).for_each([&](local::Seat seat) {
+          const Slot slot = seat.load();
+          if (slot.holds_entry() && slot.entry()->space() == id_) found.emplace_back(slot.entry());
+        });
+      }
+    }
+    const Instant time = now();
+    for (const Guard& entry : found) {
+      if (entry->has_value() && is_usable(*entry, time)) visit(*entry);
+    }
+  }
+}
+
+void Space::note_read(const Entry& entry, Instant now) const {
+  const Lifetimes& lifetimes = options_.lifetimes;
+  if (lifetimes.idle_ttl) {
+    // The clock is coarse, so a hot entry is written to once a tick and not on each read.
+    const Instant deadline = after(now, *lifetimes.idle_ttl);
+    Instant known = entry.idle_deadline().load(std::memory_order_relaxed);
+    while (known < deadline && !entry.idle_deadline().compare_exchange_weak(known, deadline)) {
+    }
+  }
+  if (lifetimes.refresh_after && now >= after(entry.written(), *lifetimes.refresh_after) &&
+      entry.begin_refresh()) {
+    refresh_(entry);
+  }
+}
+
+std::size_t Space::total(Tally Tallies::* tally) const {
+  std::int64_t sum = 0;
+  tallies_.for_each([&](const Tallies& tallies) { sum += (tallies.*tally).get(); });
+  // While writers are at work, one thread's removal can be seen without another's insertion.
+  return static_cast<std::size_t>(std::max<std::int64_t>(sum, 0));
+}
+
+Stats Space::stats() const {
+  return {.hits = total(&Tallies::hits),
+          .misses = total(&Tallies::misses),
+          .loads = total(&Tallies::loads),
+          .loaded_keys = total(&Tallies::loaded_keys),
+          .failed_keys = total(&Tallies::failed_keys),
+          .load_time = std::chrono::nanoseconds(total(&Tallies::load_nanoseconds)),
+          .evictions = total(&Tallies::evictions),
+          .expirations = total(&Tallies::expirations)};
+}
+
+}  // namespace levee::detail
