@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <levee/clock.hpp>
+#include <levee/detail/layout.hpp>
+#include <levee/detail/reading.hpp>
+#include <levee/result.hpp>
+#include <levee/stats.hpp>
+
+namespace levee {
+
+class Node;
+
+/// One of a node's caches. Copies refer to the same cache, and any thread may use them.
+///
+/// A read's `timeout` is how long this reader waits; the load goes on for the others. With none,
+/// the source's own `timeout` bounds the wait.
+template <class K, class V>
+class Cache {
+  using Entries = detail::Layout<K, V>;
+  using ReadingOne = detail::Reading<K, V, Hash, false>;
+  using ReadingMany = detail::Reading<K, V, Hash, true>;
+
+ public:
+  /// A std::string key is passed as a string_view.
+  using KeyView = detail::KeyView<K>;
+  using Timeout = std::optional<Duration>;
+
+  /// The cached answer, or else the source's.
+  [[nodiscard, gnu::always_inline]] Result<V> get(KeyView key,
+                                                  Timeout timeout = std::nullopt) const {
+    return ReadingOne::get(*loader_, *space_, key, timeout);
+  }
+
+  /// One result per key, in order. The misses load together.
+  template <detail::KeysOf<K> Keys = std::initializer_list<std::remove_cvref_t<KeyView>>>
+  [[nodiscard]] std::vector<Result<V>> get_many(const Keys& keys,
+                                                Timeout timeout = std::nullopt) const {
+    return get_many_async(keys, timeout).wait();
+  }
+
+  /// `co_await` the return value, or call `.then(callback)` on it. A hit goes on at once on this
+  /// thread, and a miss on the node's executor.
+  ReadingOne get_async(KeyView key, Timeout timeout = std::nullopt) const {
+    return {loader_, key, timeout};
+  }
+
+  template <detail::KeysOf<K> Keys>
+  ReadingMany get_many_async(const Keys& keys, Timeout timeout = std::nullopt) const {
+    return {loader_, keys, timeout};
+  }
+
+  /// Call it after the change is committed. Once it returns, no read that starts gets the older
+  /// value, from memory or from a load that was already under way.
+  void invalidate(KeyView key) const { space_->erase(Entries::ref(*space_, key)); }
+
+  /// Invalidates every key, in constant time.
+  void clear() const { space_->clear(); }
+
+  [[nodiscard]] Stats stats() const { return space_->stats(); }
+  /// The entries in memory, those of absent keys included, and their bytes.
+  [[nodiscard]] std::size_t size() const { return space_->size(); }
+  [[nodiscard]] std::size_t bytes() const { return space_->weight(); }
+
+ private:
+  friend Node;
+  explicit Cache(std::shared_ptr<detail::Loader> loader)
+      : loader_(std::move(loader)), space_(&loader_->space()) {}
+
+  std::shared_ptr<detail::Loader> loader_;
+  detail::Space* space_;
+};
+
+}  // namespace levee

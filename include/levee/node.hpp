@@ -1,0 +1,75 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <typeindex>
+#include <utility>
+
+#include <levee/cache.hpp>
+#include <levee/detail/app_loader.hpp>
+#include <levee/detail/row_binding.hpp>
+#include <levee/options.hpp>
+
+namespace levee {
+
+namespace engine {
+class Engine;
+}
+
+/// A set of caches that share one budget of memory, and the sources behind them.
+///
+/// Destroying a node waits for the loaders that are running and fails the reads that still wait. A
+/// cache that outlives its node fails every miss.
+class Node {
+ public:
+  /// Opens the sources and checks the caches against them. Throws OptionError.
+  explicit Node(NodeOptions options = {});
+  /// Reads a levee.toml, of whose `[server]` table only `memory` applies. Throws OptionError.
+  static Node from_file(const std::filesystem::path& file);
+
+  Node(Node&&) noexcept = default;
+  Node& operator=(Node&& other) noexcept;
+  ~Node();
+
+  /// Adds a cache in front of the app's own loader, which runs on the source's threads, several
+  /// calls at once. It loads one key, returning a V or a std::optional<V>, or a vector of keys,
+  /// returning a vector of those or a map. What it throws fails the read.
+  template <class K, class V, detail::LoadsValues<K, V> F>
+  Cache<K, V> cache(const std::string& name, CacheOptions options, F loader) {
+    using Entries = detail::Layout<K, V>;
+    const auto keep = [](detail::Space& space, detail::KeyView<K> key, V&& value) {
+      return detail::Loaded{.entry = Entries::make(space, key, std::move(value))};
+    };
+    return Cache<K, V>(open(name, std::move(options), Entries::type(),
+                            detail::make_fetcher<K, V, Hash>(std::move(loader), keep)));
+  }
+
+  /// Adds a cache of a `table` or a `query`. K has an integer or a std::string for each
+  /// placeholder, in a tuple if there are several. V is std::string for the row JSON, or has a
+  /// Codec.
+  template <class K, class V = std::string>
+  Cache<K, V> cache(const std::string& name, CacheOptions options) {
+    add(name, std::move(options));
+    return cache<K, V>(name);
+  }
+
+  /// Opens such a cache that the node already has, always with the same K and V.
+  template <class K, class V = std::string>
+  Cache<K, V> cache(const std::string& name) {
+    return Cache<K, V>(open(name, typeid(Cache<K, V>), detail::Layout<K, V>::type(),
+                            detail::make_row_binding<K, V>()));
+  }
+
+ private:
+  void add(const std::string& name, CacheOptions options);
+  std::shared_ptr<detail::Loader> open(const std::string& name, CacheOptions options,
+                                       const detail::EntryType& type, detail::Fetcher fetcher);
+  std::shared_ptr<detail::Loader> open(const std::string& name, std::type_index opened_as,
+                                       const detail::EntryType& type, detail::RowBinding binding);
+
+  std::shared_ptr<engine::Engine> engine_;
+};
+
+}  // namespace levee

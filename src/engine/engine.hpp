@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <typeindex>
+#include <vector>
+
+#include <levee/detail/loader.hpp>
+#include <levee/detail/row_binding.hpp>
+#include <levee/options.hpp>
+
+#include "key/pattern.hpp"
+
+namespace levee::local {
+class Store;
+class WorkerPool;
+}  // namespace levee::local
+
+namespace levee::source {
+class Query;
+}
+
+namespace levee::engine {
+
+class Source;
+class Timers;
+
+/// A node's caches, sources and memory, under both the library and the server. A cache holds no
+/// entries until it is opened, which fixes their type. Any thread may call any member.
+class Engine {
+ public:
+  struct SqlCache {
+    std::string name;
+    const key::Pattern* pattern;
+  };
+
+  /// This and the three that add or open a cache throw OptionError.
+  explicit Engine(NodeOptions options);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  void add_sql_cache(const std::string& name, CacheOptions options);
+  detail::Loader& open_sql_cache(const std::string& name, std::type_index opened_as,
+                                 const detail::EntryType& type, detail::RowBinding binding);
+  detail::Loader& add_loader_cache(const std::string& name, CacheOptions options,
+                                   const detail::EntryType& type, detail::Fetcher fetcher);
+
+  [[nodiscard]] std::vector<SqlCache> sql_caches() const;
+  [[nodiscard]] std::size_t memory() const noexcept { return memory_; }
+
+  /// Ends every thread, once the loads that are running have returned. Misses fail from then on.
+  void close();
+
+ private:
+  struct Cache;
+
+  Source& add_source(const std::string& name, SourceOptions options);
+  [[nodiscard]] Source& source_named(const std::string& name) const;
+  void check_new(const std::string& name, const CacheOptions& options) const;
+  Cache& keep(const std::string& name, std::unique_ptr<Cache> cache);
+  detail::Loader& open(Cache& cache, const detail::EntryType& type, detail::Fetcher fetcher);
+
+  std::size_t memory_;
+  std::shared_ptr<const Clock> clock_;
+  std::unique_ptr<local::Store> store_;
+  std::uint16_t absent_pool_;
+  std::unique_ptr<local::WorkerPool> callback_threads_;
+  Executor executor_;
+  std::unique_ptr<Timers> timers_;
+
+  mutable std::mutex mutex_;
+  std::vector<std::unique_ptr<Source>> sources_;
+  std::map<std::string, Source*> named_sources_;
+  std::map<std::string, std::unique_ptr<Cache>> caches_;
+  std::size_t quotas_ = 0;
+};
+
+}  // namespace levee::engine

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <levee/detail/layout.hpp>
+#include <levee/detail/loader.hpp>
+
+#include "engine/engine.hpp"
+#include "key/pattern.hpp"
+
+namespace levee::engine {
+
+/// A cache's id for a key, and the row's JSON, both inside the entry.
+using TextEntries = detail::Layout<std::string, detail::Text>;
+
+struct TextCache {
+  std::string name;
+  const key::Pattern* pattern;
+  detail::Loader* loader;
+  detail::Space* space;
+};
+
+/// A key that has found its cache.
+struct TextKey {
+  const TextCache* cache = nullptr;
+  std::string_view id{};
+  std::uint64_t hash = 0;
+
+  [[nodiscard, gnu::always_inline]] detail::Guard read(detail::Instant now) const {
+    return TextEntries::read(*cache->space, id, hash, now);
+  }
+  [[nodiscard]] detail::NewEntry to_load() const { return TextEntries::make(*cache->space, id); }
+  void invalidate() const { cache->space->erase(TextEntries::ref(*cache->space, id, hash)); }
+};
+
+/// An engine's SQL caches as one space of text keys, such as `track:1`, with JSON values.
+class Keyspace {
+ public:
+  explicit Keyspace(Engine& engine);
+
+  /// The key's cache is null if it matches no pattern. Its id points into `key` or `scratch`.
+  /// `likely` is tried first.
+  [[nodiscard]] TextKey route(std::string_view key, std::string& scratch,
+                              const TextCache* likely) const {
+    if (likely != nullptr) {
+      if (const auto id = likely->pattern->match(key, scratch)) return keyed(*likely, *id);
+    }
+    return search(key, scratch);
+  }
+
+  [[nodiscard]] const TextCache* named(std::string_view name) const;
+  /// In the order of their prefixes.
+  [[nodiscard]] std::span<const TextCache> caches() const { return caches_; }
+  [[nodiscard]] std::size_t memory() const { return memory_; }
+  [[nodiscard]] detail::Instant now() const {
+    return caches_.empty() ? 0 : caches_[0].space->now();
+  }
+
+ private:
+  static TextKey keyed(const TextCache& cache, std::string_view id) {
+    return {&cache, id, TextEntries::hash(id, cache.space->seed())};
+  }
+  [[nodiscard]] TextKey search(std::string_view key, std::string& scratch) const;
+
+  std::vector<TextCache> caches_;
+  /// For each cache, one past the nearest earlier cache whose prefix begins its own; else zero.
+  std::vector<std::size_t> enclosing_;
+  std::size_t memory_;
+};
+
+}  // namespace levee::engine

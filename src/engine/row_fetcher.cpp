@@ -1,0 +1,68 @@
+#include "engine/row_fetcher.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+#include <vector>
+
+#include <levee/detail/app_loader.hpp>
+
+namespace levee::engine {
+namespace {
+
+using detail::Entry;
+using detail::Loaded;
+
+void check_fit(const key::Pattern& pattern, const std::vector<bool>& integer_parts) {
+  const auto placeholders = pattern.placeholders();
+  if (integer_parts.size() != placeholders.size()) {
+    throw OptionError(fmt::format("{} has {} placeholders and the key type has {} parts",
+                                  pattern.text(), placeholders.size(), integer_parts.size()),
+                      {"key"});
+  }
+  for (std::size_t i = 0; i < placeholders.size(); ++i) {
+    // As text, "7" and "007" would be two entries for one row.
+    if (placeholders[i].type == key::PartType::integer && !integer_parts[i]) {
+      throw OptionError(fmt::format("{{{}}} is an integer, so the key type needs one there",
+                                    placeholders[i].name),
+                        {"key"});
+    }
+  }
+}
+
+Loaded load(detail::Space& space, const Entry& key, const source::Fetched& row,
+            const detail::RowBinding& binding) {
+  using enum source::Fetched::Status;
+  if (row.status == failed) return {.error = std::make_shared<Error>(ErrorCode::source, row.text)};
+  if (row.status == absent) return {.cacheable = row.cacheable};
+  try {
+    return {.entry = binding.make_entry(space, key, row.text), .cacheable = row.cacheable};
+  } catch (...) {
+    return {.error = detail::current_source_error()};
+  }
+}
+
+}  // namespace
+
+detail::Fetcher make_row_fetcher(source::Query& query, detail::RowBinding binding) {
+  check_fit(query.pattern(), binding.integer_parts);
+  auto fetch = [&query, binding = std::move(binding)](detail::Space& space,
+                                                      std::span<const Entry* const> keys,
+                                                      const source::Cancelled& cancelled) {
+    std::vector<key::Parts> parts;
+    parts.reserve(keys.size());
+    for (const Entry* key : keys) parts.push_back(binding.parts_of(*key));
+
+    std::vector<source::Fetched> rows = query.fetch(parts, cancelled);
+    std::vector<Loaded> loaded;
+    loaded.reserve(keys.size());
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      // Each row's text goes as soon as it is copied, since a batch of large rows is large.
+      loaded.push_back(load(space, *keys[i], std::exchange(rows.at(i), {}), binding));
+    }
+    return loaded;
+  };
+  return {.fetch = std::move(fetch), .max_batch = detail::max_batch_keys};
+}
+
+}  // namespace levee::engine
