@@ -67,6 +67,7 @@ std::string_view line_at(std::string_view text, std::size_t number) {
 
 std::string_view hint_for(std::string_view complaint, std::string_view line) {
   if (complaint.find("utf-8") != npos) return "; save the file as UTF-8";
+  if (line.find("\u00A0") != npos) return "; the line has a no-break space in it";
   if (complaint.find("escape sequence") != npos) return "; put text with backslashes in '...'";
   const std::size_t equals = line.find('=');
   if (equals == npos || complaint.find(": cannot ") != npos) return "";

@@ -72,6 +72,9 @@ struct Term {
     if (text.find(',') != std::string_view::npos) {
       throw std::invalid_argument("a comma is ambiguous; write 1.5 or 1500");
     }
+    if (std::ranges::any_of(text, [](unsigned char c) { return c > 127; })) {
+      throw std::invalid_argument("it holds a character that is not ASCII; type it again");
+    }
     take(text, blanks);
     if (text.starts_with('-')) throw std::invalid_argument("it cannot be negative");
     const std::string_view whole = take(text, digits);

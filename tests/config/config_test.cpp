@@ -141,6 +141,7 @@ TEST(Config, ReportsTheFirstMistakeInTheFile) {
 TEST(Config, SaysWhatAValueShouldBe) {
   EXPECT_THAT(refusal("cache.a.ttl = 600"), HasSubstr("cache.a.ttl: the unit is missing"));
   EXPECT_THAT(refusal("cache.a.ttl = 10m"), HasSubstr("go in straight quotes"));
+  EXPECT_THAT(refusal("cache.a.ttl\u00A0= '1s'"), HasSubstr("no-break space"));
   EXPECT_THAT(refusal("cache.a.key = 1"), HasSubstr("text in quotes"));
   EXPECT_THAT(refusal("cache.a.columns = 'id, name'"), HasSubstr("a list of names"));
   EXPECT_THAT(refusal("cache.a.rows = 'all'"), HasSubstr(R"("one" or "many")"));

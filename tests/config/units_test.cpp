@@ -73,6 +73,7 @@ TEST(Sizes, AreNeverGuessed) {
                                {"1,024 MB", "comma"},
                                {"1.5", "such as"},
                                {"50%", "such as"},
+                               {"1\u00A0GB", "not ASCII"},
                                {"1GB 5MB", "such as"},
                                {"18446744073709551616", "at most"},
                                {"1024.5 TiB", "at most"}});
