@@ -29,3 +29,10 @@ function(levee_library name)
     install(TARGETS levee_${name} EXPORT levee-node-targets)
   endif()
 endfunction()
+
+# Compiles a target's sources as one unit, unless CMAKE_UNITY_BUILD is set to OFF, as for clang-tidy.
+function(levee_build_as_one target)
+  if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endif()
+endfunction()

@@ -20,6 +20,18 @@ struct Stats {
   std::uint64_t evictions = 0;
   std::uint64_t expirations = 0;
 
+  Stats& operator+=(const Stats& other) noexcept {
+    hits += other.hits;
+    misses += other.misses;
+    loads += other.loads;
+    loaded_keys += other.loaded_keys;
+    failed_keys += other.failed_keys;
+    load_time += other.load_time;
+    evictions += other.evictions;
+    expirations += other.expirations;
+    return *this;
+  }
+
   [[nodiscard]] double hit_ratio() const noexcept {
     return hits == 0 ? 0.0 : static_cast<double>(hits) / static_cast<double>(hits + misses);
   }

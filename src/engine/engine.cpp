@@ -157,6 +157,8 @@ std::vector<Engine::SqlCache> Engine::sql_caches() const {
   return found;
 }
 
+const detail::TableView& Engine::table() const noexcept { return store_->table; }
+
 void Engine::close() {
   // A loader of one source may be waiting for another, so all stop before any is waited for.
   for (const auto& source : sources_) source->begin_closing();

@@ -54,6 +54,9 @@ class Engine {
 
   [[nodiscard]] std::vector<SqlCache> sql_caches() const;
   [[nodiscard]] std::size_t memory() const noexcept { return memory_; }
+  [[nodiscard]] const detail::TableView& table() const noexcept;
+  /// Null for the system's.
+  [[nodiscard]] const Clock* clock() const noexcept { return clock_.get(); }
 
   /// Ends every thread, once the loads that are running have returned. Misses fail from then on.
   void close();

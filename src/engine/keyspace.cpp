@@ -20,7 +20,8 @@ detail::RowBinding bind_as_text(const key::Pattern& pattern) {
 
 }  // namespace
 
-Keyspace::Keyspace(Engine& engine) : memory_(engine.memory()) {
+Keyspace::Keyspace(Engine& engine)
+    : memory_(engine.memory()), table_(engine.table()), clock_(engine.clock()) {
   for (const auto& [name, pattern] : engine.sql_caches()) {
     detail::Loader& loader =
         engine.open_sql_cache(name, typeid(TextCache), TextEntries::type(), bind_as_text(*pattern));

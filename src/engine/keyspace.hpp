@@ -58,9 +58,8 @@ class Keyspace {
   /// In the order of their prefixes.
   [[nodiscard]] std::span<const TextCache> caches() const { return caches_; }
   [[nodiscard]] std::size_t memory() const { return memory_; }
-  [[nodiscard]] detail::Instant now() const {
-    return caches_.empty() ? 0 : caches_[0].space->now();
-  }
+  [[nodiscard]] const detail::TableView& table() const { return table_; }
+  [[nodiscard]] detail::Instant now() const { return detail::read_clock(clock_); }
 
  private:
   static TextKey keyed(const TextCache& cache, std::string_view id) {
@@ -72,6 +71,8 @@ class Keyspace {
   /// For each cache, one past the nearest earlier cache whose prefix begins its own; else zero.
   std::vector<std::size_t> enclosing_;
   std::size_t memory_;
+  const detail::TableView& table_;
+  const Clock* clock_;
 };
 
 }  // namespace levee::engine

@@ -126,6 +126,16 @@ void Pattern::add_placeholder(std::string_view spec) {
   literals_.emplace_back();
 }
 
+std::string Pattern::describe() const {
+  std::string text = prefix();
+  for (std::size_t i = 0; i < placeholders_.size(); ++i) {
+    const auto& [name, type] = placeholders_[i];
+    const char* suffix = type == PartType::integer ? ":int" : type == PartType::rest ? "..." : "";
+    text += "{" + name + suffix + "}" + literals_[i + 1];
+  }
+  return text;
+}
+
 /// Calls `visit(index, part)` for each placeholder while it returns true and the literals fit.
 template <class Visit>
 bool Pattern::for_each_part(std::string_view id, Visit visit) const {

@@ -31,6 +31,8 @@ class Pattern {
   explicit Pattern(std::string_view text);
 
   [[nodiscard]] const std::string& text() const { return text_; }
+  /// The pattern with each placeholder's type shown, also where a column gave it.
+  [[nodiscard]] std::string describe() const;
   /// The literal text before the first placeholder.
   [[nodiscard]] const std::string& prefix() const { return literals_.front(); }
   [[nodiscard]] std::span<const Placeholder> placeholders() const { return placeholders_; }

@@ -7,5 +7,5 @@ levee_library(local
   LINKS Threads::Threads)
 target_include_directories(levee_local SYSTEM PRIVATE ${LEVEE_XXHASH_INCLUDE_DIR})
 # As one unit, the write path is inlined across its files, whatever flags the app links with.
-set_target_properties(levee_local PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+levee_build_as_one(levee_local)
 install(TARGETS levee_local EXPORT levee-local-targets)

@@ -1,0 +1,24 @@
+#include "resp/buffer.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace levee::resp {
+
+void Buffer::make_room(std::size_t bytes) {
+  const std::string_view kept = view();
+  // Sliding pays only if it frees at least as much as it moves; else a full buffer is quadratic.
+  if (kept.size() + bytes <= capacity_ && kept.size() <= begin_) {
+    kept.copy(data_.get(), kept.size());
+  } else {
+    const std::size_t capacity = std::max<std::size_t>(kept.size() * 3 / 2 + bytes, 64);
+    auto larger = std::make_unique_for_overwrite<char[]>(capacity);  // NOLINT(*-avoid-c-arrays)
+    kept.copy(larger.get(), kept.size());
+    data_ = std::move(larger);
+    capacity_ = capacity;
+  }
+  begin_ = 0;
+  end_ = kept.size();
+}
+
+}  // namespace levee::resp

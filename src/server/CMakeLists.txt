@@ -1,0 +1,12 @@
+find_package(Boost 1.74 CONFIG REQUIRED)
+
+# The protocol, with no I/O.
+levee_library(session
+  SOURCES cache_commands.cpp client_commands.cpp command.cpp info.cpp read_reply.cpp replies.cpp
+          session.cpp
+  LINKS levee::engine levee::resp)
+target_compile_definitions(levee_session PRIVATE LEVEE_VERSION="${PROJECT_VERSION}")
+
+levee_library(server SOURCES connection.cpp loop.cpp server.cpp LINKS levee::session levee::config)
+target_link_libraries(levee_server PRIVATE Boost::headers)
+levee_build_as_one(levee_server)

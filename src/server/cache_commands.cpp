@@ -1,0 +1,59 @@
+#include "server/cache_commands.hpp"
+
+#include <fmt/format.h>
+
+#include <string>
+
+namespace levee::server {
+namespace {
+
+template <class Describe>
+std::string list_caches(const engine::Keyspace& keyspace, Describe describe) {
+  constexpr std::size_t most = 20;
+  const auto caches = keyspace.caches();
+  std::string list = caches.empty() ? "none" : "";
+  for (const engine::TextCache& cache : caches.first(std::min(most, caches.size()))) {
+    list += (list.empty() ? "" : ", ") + describe(cache);
+  }
+  return caches.size() > most ? fmt::format("{} and {} more", list, caches.size() - most) : list;
+}
+
+}  // namespace
+
+void run_clear(const Call& call) {
+  const engine::Keyspace& keyspace = call.context.keyspace;
+  if (const engine::TextCache* cache = keyspace.named(call.arguments[1])) {
+    cache->space->clear();
+    call.reply().status("OK");
+  } else {
+    call.reply().error(
+        fmt::format("ERR no cache is named '{}'; the caches are: {}", excerpt(call.arguments[1]),
+                    list_caches(keyspace, [](const auto& one) { return one.name; })));
+  }
+}
+
+void refuse_write(const Call& call) {
+  const std::string_view text = call.arguments[1];
+  std::string scratch;
+  const engine::TextKey key = call.context.keyspace.route(text, scratch, nullptr);
+  if (key.cache == nullptr) {
+    refuse_key(call, text);
+    return;
+  }
+  // Not READONLY, which makes clients reconnect in search of a primary.
+  call.reply().error(fmt::format(
+      "ERR '{}' is read from the database by cache '{}' and cannot be written: update the database",
+      excerpt(text), key.cache->name));
+}
+
+void refuse_key(const Call& call, std::string_view key) {
+  if (key.size() > limits::key_bytes) {
+    call.reply().error(fmt::format("ERR a key may have at most {} bytes", limits::key_bytes));
+    return;
+  }
+  const auto describe = [](const engine::TextCache& cache) { return cache.pattern->describe(); };
+  call.reply().error(fmt::format("ERR '{}' matches no cache; the key patterns are: {}",
+                                 excerpt(key), list_caches(call.context.keyspace, describe)));
+}
+
+}  // namespace levee::server

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+#include "server/command.hpp"
+
+// Commands about caches and keys, other than reads and invalidations.
+
+namespace levee::server {
+
+void run_clear(const Call& call);
+void refuse_write(const Call& call);
+/// Says why `key` has no cache.
+void refuse_key(const Call& call, std::string_view key);
+
+}  // namespace levee::server

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "resp/buffer.hpp"
+#include "resp/writer.hpp"
+#include "server/context.hpp"
+#include "server/read_reply.hpp"
+
+namespace levee::server {
+
+/// The commands between MULTI and EXEC, kept as requests.
+struct Transaction {
+  resp::Buffer requests;
+  std::size_t count = 0;
+  bool has_failed = false;
+};
+
+/// What a connection's own commands can change.
+struct Client {
+  std::int64_t id = 0;
+  resp::Protocol protocol = resp::Protocol::resp2;
+  bool is_authenticated = false;
+  bool is_closing = false;
+  std::string name{};
+  std::optional<Transaction> transaction{};
+  /// An executed transaction's requests, which run before any more input.
+  resp::Buffer replay{};
+};
+
+/// One command being run.
+struct Call {
+  Context& context;
+  Client& client;
+  /// The command's name comes first.
+  std::span<const std::string_view> arguments;
+  resp::Buffer& output;
+
+  [[nodiscard]] resp::Writer reply() const { return {output, client.protocol}; }
+};
+
+struct Command {
+  enum class Kind : std::uint8_t {
+    read,        ///< Its arguments are keys to read through.
+    invalidate,  ///< Its arguments are keys to invalidate.
+    plain,       ///< `run` does it.
+  };
+  static constexpr std::size_t any = SIZE_MAX;
+
+  std::string_view name;  // in lower case
+  Kind kind = Kind::plain;
+  /// Not counting the name.
+  std::size_t min_arguments = 0;
+  std::size_t max_arguments = 0;
+  ReadForm form = ReadForm::get;
+  void (*run)(const Call&) = nullptr;
+  bool runs_before_auth = false;
+  bool is_never_queued = false;
+
+  [[nodiscard]] bool takes(std::size_t count) const {
+    return count >= min_arguments && count <= max_arguments;
+  }
+};
+
+inline char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c | ' ') : c; }
+
+/// Whether `word`, in any case, is `lower`.
+inline bool is_word(std::string_view word, std::string_view lower) {
+  return std::ranges::equal(word, lower, {}, to_lower);
+}
+
+/// A client's text, cut short enough to quote in an error.
+inline std::string_view excerpt(std::string_view text) { return text.substr(0, 128); }
+
+/// Null for a command that Levee does not have.
+const Command* find_command(std::string_view name);
+
+}  // namespace levee::server

@@ -1,0 +1,140 @@
+#include "server/connection.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "server/loop.hpp"
+
+namespace levee::server {
+
+Connection::Connection(Loop& loop, Socket socket, std::int64_t id)
+    : loop_(loop),
+      id_(id),
+      socket_(std::move(socket)),
+      timer_(loop.io()),
+      session_(loop.context(), loop.batch(), id,
+               [mailbox = loop.mailbox(), id](std::function<void()> task) {
+                 mailbox->post(id, std::move(task));
+               }) {
+  IoError ignored;  // a Unix socket has no TCP options, and a dead one fails its first read
+  socket_.non_blocking(true, ignored);
+  socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
+  socket_.set_option(asio::socket_base::keep_alive(true), ignored);
+}
+
+void Connection::take_turn() {
+  if (!socket_.is_open()) return;
+  session_.run();
+  const std::size_t unsent = session_.output().size();
+  if (!send() || is_done() || !account_for_buffers()) {
+    close();
+    return;
+  }
+  // One share of work a turn, so that a long pipeline does not hold up other connections.
+  if (session_.can_run() && !std::exchange(is_turn_posted_, true)) {
+    asio::post(loop_.io(), [self = shared_from_this()] {
+      self->is_turn_posted_ = false;
+      self->take_turn();
+    });
+  }
+  update_countdown(session_.output().size() < unsent);
+  receive();
+}
+
+bool Connection::send() {
+  resp::Buffer& output = session_.output();
+  while (!output.empty() && !is_awaiting_room_) {
+    IoError error;
+    output.consume(socket_.write_some(asio::buffer(output.view()), error));
+    if (error == asio::error::would_block) {
+      is_awaiting_room_ = true;
+      socket_.async_wait(Socket::wait_write, [self = shared_from_this()](IoError /*error*/) {
+        self->is_awaiting_room_ = false;
+        self->take_turn();
+      });
+    } else if (error) {
+      return false;
+    }
+  }
+  if (session_.is_idle()) output.trim(limits::free_bytes / 2);
+  return true;
+}
+
+void Connection::receive() {
+  if (is_receiving_ || has_input_ended_ || input_is_full()) return;
+  constexpr std::size_t least_read = 16 * limits::kib;
+  resp::Buffer& input = session_.input();
+  input.trim(limits::free_bytes / 2);
+  const std::span<char> room = input.reserve(least_read);
+  is_receiving_ = true;
+  socket_.async_read_some(asio::buffer(room.data(), room.size()),
+                          [self = shared_from_this()](IoError error, std::size_t bytes) {
+                            self->is_receiving_ = false;
+                            self->session_.input().commit(bytes);
+                            // A client that has only stopped sending still gets its replies.
+                            self->has_input_ended_ = error == asio::error::eof;
+                            error && !self->has_input_ended_ ? self->close() : self->take_turn();
+                          });
+}
+
+bool Connection::input_is_full() {
+  return session_.input().size() >= (session_.is_authenticated()
+                                         ? limits::unread_bytes
+                                         : limits::request_before_auth.max_request_bytes * 2);
+}
+
+bool Connection::is_done() {
+  if (!session_.is_idle()) return false;
+  if (has_input_ended_) return true;
+  if (!session_.is_closing() && !(loop_.is_draining() && session_.input().empty())) return false;
+  // Closing with input unread resets the connection, and the client may lose the last replies.
+  IoError ignored;
+  return socket_.available(ignored) == 0;
+}
+
+bool Connection::account_for_buffers() {
+  const std::size_t bytes =
+      std::max(session_.buffered_bytes(), limits::free_bytes) - limits::free_bytes;
+  if (bytes == accounted_bytes_) return true;
+  const std::size_t before = std::exchange(accounted_bytes_, bytes);
+  const std::size_t total = loop_.context().buffered_bytes += bytes - before;
+  // Those that hold little are not the cause, and are spared.
+  return total <= limits::buffered_bytes || bytes < before || bytes < limits::mib;
+}
+
+void Connection::update_countdown(bool made_progress) {
+  Countdown wanted = Countdown::none;
+  std::chrono::seconds allowed = limits::time_stalled;
+  if (loop_.is_draining()) {
+    wanted = Countdown::end;
+    allowed = limits::time_to_drain;
+  } else if (!session_.is_authenticated()) {
+    wanted = Countdown::authenticate;
+    allowed = limits::time_to_authenticate;
+  } else if (session_.is_closing() || (is_awaiting_room_ && input_is_full())) {
+    wanted = Countdown::stalled;
+  }
+  if (std::exchange(countdown_, wanted) == wanted &&
+      !(wanted == Countdown::stalled && made_progress)) {
+    return;
+  }
+  if (wanted == Countdown::none) {
+    timer_.cancel();
+    return;
+  }
+  timer_.expires_after(allowed);
+  timer_.async_wait([self = shared_from_this()](IoError cancelled) {
+    if (!cancelled) self->close();
+  });
+}
+
+void Connection::close() {
+  if (!socket_.is_open()) return;
+  IoError ignored;
+  socket_.close(ignored);
+  timer_.cancel();
+  loop_.context().buffered_bytes -= accounted_bytes_;
+  loop_.forget(id_);
+}
+
+}  // namespace levee::server

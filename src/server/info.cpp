@@ -1,0 +1,159 @@
+#include "server/info.hpp"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include <array>
+#include <iterator>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace levee::server {
+namespace {
+
+/// Sums over all caches.
+struct Totals {
+  explicit Totals(const engine::Keyspace& keyspace) {
+    for (const engine::TextCache& cache : keyspace.caches()) {
+      stats += cache.space->stats();
+      entries += cache.space->size();
+      bytes += cache.space->weight();
+    }
+  }
+
+  Stats stats;
+  std::size_t entries = 0;
+  std::size_t bytes = 0;
+};
+
+/// Percent-encodes what would break a `field:value` line.
+std::string as_field(std::string_view name) {
+  std::string field;
+  for (const char c : name) {
+    const bool is_plain = c > ' ' && c <= '~' && c != ':' && c != '%';
+    field += is_plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return field;
+}
+
+/// The text of INFO, with the sections that were asked for.
+class Report {
+ public:
+  explicit Report(std::span<const std::string_view> wanted) : wanted_(wanted) {}
+
+  void section(std::string_view title) {
+    std::string name;
+    std::ranges::transform(title, std::back_inserter(name), to_lower);
+    is_shown_ = wanted_.empty() || std::ranges::any_of(wanted_, [&](std::string_view word) {
+                  return is_word(word, name) || is_word(word, "all") || is_word(word, "default") ||
+                         is_word(word, "everything");
+                });
+    if (is_shown_) text_ += fmt::format("{}# {}\r\n", text_.empty() ? "" : "\r\n", title);
+  }
+
+  void field(std::string_view name, const auto& value) {
+    if (is_shown_) text_ += fmt::format("{}:{}\r\n", name, value);
+  }
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  std::span<const std::string_view> wanted_;
+  bool is_shown_ = false;
+  std::string text_;
+};
+
+void report_as_redis(Report& report, const Context& context, const Totals& totals) {
+  using std::chrono::seconds;
+  report.section("Server");
+  report.field("redis_version", redis_version);
+  report.field("levee_version", LEVEE_VERSION);
+  report.field("redis_mode", "standalone");
+  report.field("arch_bits", 8 * sizeof(void*));
+  report.field("process_id", getpid());
+  report.field(
+      "uptime_in_seconds",
+      std::chrono::floor<seconds>(std::chrono::steady_clock::now() - context.started).count());
+  report.section("Clients");
+  report.field("connected_clients", context.connections.load());
+  report.field("maxclients", context.max_connections);
+  report.section("Memory");
+  report.field("used_memory", totals.bytes);
+  report.field("maxmemory", context.keyspace.memory());
+  report.field("mem_clients_normal", context.buffered_bytes.load());
+  report.section("Persistence");
+  report.field("loading", 0);
+  report.section("Stats");
+  report.field("total_connections_received", context.connections_accepted.load());
+  report.field("rejected_connections", context.connections_refused.load());
+  report.field("keyspace_hits", totals.stats.hits);
+  report.field("keyspace_misses", totals.stats.misses);
+  report.field("evicted_keys", totals.stats.evictions);
+  report.field("expired_keys", totals.stats.expirations);
+  report.section("Replication");
+  report.field("role", "master");
+  report.field("connected_slaves", 0);
+  report.section("Cluster");
+  report.field("cluster_enabled", 0);
+}
+
+void report_as_levee(Report& report, const engine::Keyspace& keyspace, const Totals& totals) {
+  report.section("Levee");
+  report.field("local_hits", totals.stats.hits);
+  report.field("local_misses", totals.stats.misses);
+  report.field("local_entries", totals.entries);
+  report.field("shared_hits", 0);  // a node that stands alone has none
+  report.field("source_queries", totals.stats.loads);
+  report.field("source_keys", totals.stats.loaded_keys);
+  report.field("source_failed_keys", totals.stats.failed_keys);
+  report.section("Caches");
+  for (const engine::TextCache& cache : keyspace.caches()) {
+    const Stats stats = cache.space->stats();
+    report.field(
+        "cache_" + as_field(cache.name),
+        fmt::format("entries={},bytes={},hits={},misses={},queries={},keys={},evictions={}",
+                    cache.space->size(), cache.space->weight(), stats.hits, stats.misses,
+                    stats.loads, stats.loaded_keys, stats.evictions));
+  }
+}
+
+}  // namespace
+
+void run_info(const Call& call) {
+  const Totals totals(call.context.keyspace);
+  Report report(call.arguments.subspan(1));
+  report_as_redis(report, call.context, totals);
+  report_as_levee(report, call.context.keyspace, totals);
+  call.reply().document(report.text());
+}
+
+void run_config(const Call& call) {
+  if (!is_word(call.arguments[1], "get") || call.arguments.size() < 3) {
+    call.reply().error(
+        "ERR unknown subcommand or wrong number of arguments. CONFIG has only GET; "
+        "settings are in levee.toml.");
+    return;
+  }
+  // Those that clients and tools ask for when they connect.
+  std::vector<std::pair<const char*, std::string>> settings{
+      {"save", ""},
+      {"appendonly", "no"},
+      {"databases", "1"},
+      {"maxclients", fmt::to_string(call.context.max_connections)},
+      {"maxmemory", fmt::to_string(call.context.keyspace.memory())}};
+  std::erase_if(settings, [&](const auto& setting) {
+    return std::ranges::none_of(call.arguments.subspan(2), [&](std::string_view pattern) {
+      return fnmatch(std::string(excerpt(pattern)).c_str(), setting.first, FNM_CASEFOLD) == 0;
+    });
+  });
+  resp::Writer out = call.reply();
+  out.map(settings.size());
+  for (const auto& [name, value] : settings) {
+    out.bulk(name);
+    out.bulk(value);
+  }
+}
+
+}  // namespace levee::server

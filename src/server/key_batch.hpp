@@ -1,0 +1,68 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <deque>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/keyspace.hpp"
+#include "server/limits.hpp"
+
+namespace levee::server {
+
+/// The keys of a run of pipelined commands. Knowing them ahead, it has memory fetch the buckets and
+/// entries of the next ones while one is answered, which is most of a large cache's cost.
+class KeyBatch {
+ public:
+  explicit KeyBatch(const engine::Keyspace& keyspace) : keyspace_(keyspace) {}
+
+  [[nodiscard]] std::size_t size() const noexcept { return keys_.size(); }
+  [[nodiscard]] const engine::TextKey& operator[](std::size_t index) const { return keys_[index]; }
+
+  /// Returns false, though it still takes a place, if the key is too long or has no cache.
+  bool add(std::string_view text) {
+    engine::TextKey& key = keys_.emplace_back();
+    if (text.size() <= limits::key_bytes) key = keyspace_.route(text, scratch_, likely_);
+    if (key.cache == nullptr) [[unlikely]] {
+      return false;
+    }
+    if (key.id.data() == scratch_.data()) [[unlikely]] {
+      key.id = respelled_.emplace_back(scratch_);
+    }
+    likely_ = key.cache;
+    if (keys_.size() <= 2 * lookahead) keyspace_.table().prefetch_bucket(key.hash);
+    return true;
+  }
+
+  /// Reads a key that has a cache. Keys are best read in order.
+  [[gnu::always_inline]] detail::Guard read(std::size_t index, detail::Instant now) {
+    const detail::TableView& table = keyspace_.table();
+    for (const std::size_t end = std::min(index + lookahead, size()); fetched_ < end; ++fetched_) {
+      table.prefetch_entry(keys_[fetched_].hash);
+      if (fetched_ + 2 * lookahead < size())
+        table.prefetch_bucket(keys_[fetched_ + 2 * lookahead].hash);
+    }
+    return keys_[index].read(now);
+  }
+
+  void clear() noexcept {
+    keys_.clear();
+    if (!respelled_.empty()) respelled_.clear();
+    fetched_ = 0;
+  }
+
+ private:
+  static constexpr std::size_t lookahead = 16;
+
+  const engine::Keyspace& keyspace_;
+  std::vector<engine::TextKey> keys_;
+  std::size_t fetched_ = 0;
+  const engine::TextCache* likely_ = nullptr;
+  std::string scratch_;
+  std::deque<std::string> respelled_;
+};
+
+}  // namespace levee::server

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <list>
+
+#include "engine/keyspace.hpp"
+#include "resp/buffer.hpp"
+#include "server/read_reply.hpp"
+
+namespace levee::server {
+
+/// A connection's replies, which go out in the order of its commands however their loads finish.
+class Replies {
+ public:
+  /// Runs a task on the connection's thread and then gives the connection a turn, unless it has
+  /// closed. Any thread may call it.
+  using Post = std::function<void(std::function<void()>)>;
+
+  Replies(const engine::Keyspace& keyspace, Post post)
+      : keyspace_(keyspace), post_(std::move(post)) {}
+
+  /// Where the next reply goes.
+  [[nodiscard]] resp::Buffer& tail() noexcept {
+    return waiting_.empty() ? ready_ : waiting_.back().following;
+  }
+  /// What can be sent.
+  [[nodiscard]] resp::Buffer& ready() noexcept { return ready_; }
+
+  /// Makes `reply` the next. The caller then gives each of its keys to `supply`.
+  void defer(ReadReply reply);
+  /// Without a hit, the key will be loaded.
+  void supply(std::size_t position, const engine::TextKey& key, detail::Guard hit);
+
+  /// Moves complete replies to `ready`, as far as it has room.
+  void release() {
+    if (!waiting_.empty()) release_waiting();
+  }
+  /// Sends the misses so far to their sources, together.
+  void start_loads() {
+    if (!misses_.empty()) load_misses();
+  }
+
+  /// Whether commands must wait for replies to be loaded or sent.
+  [[nodiscard]] bool is_backed_up() const noexcept {
+    return ready_.size() + held_bytes() >= limits::unsent_bytes ||
+           waiting_keys_ >= limits::waiting_keys;
+  }
+  [[nodiscard]] bool can_release() const noexcept {
+    return !waiting_.empty() && waiting_.front().reply.is_complete() &&
+           ready_.size() < limits::unsent_bytes;
+  }
+  [[nodiscard]] bool is_idle() const noexcept { return waiting_.empty() && ready_.empty(); }
+  /// The memory that the replies hold on to.
+  [[nodiscard]] std::size_t bytes() const noexcept { return ready_.capacity() + held_bytes(); }
+
+ private:
+  struct Waiting {
+    ReadReply reply;
+    resp::Buffer following{};  // the replies between this and the next that waits
+  };
+  struct Place {
+    ReadReply* reply;
+    std::size_t position;
+  };
+  struct Miss {
+    Place place;
+    detail::NewEntry key;
+    detail::Loader* loader;
+  };
+
+  [[nodiscard]] std::size_t held_bytes() const noexcept {
+    return waiting_.empty() ? 0 : held_bytes_ + waiting_.back().following.size();
+  }
+  void answer(Place place, const Outcome& outcome);
+  void release_waiting();
+  void load_misses();
+
+  const engine::Keyspace& keyspace_;
+  Post post_;
+  resp::Buffer ready_;
+  std::list<Waiting> waiting_;
+  std::list<Miss> misses_;  // not yet sent to their sources
+  std::size_t waiting_keys_ = 0;
+  std::size_t loading_keys_ = 0;
+  std::size_t held_bytes_ = 0;  // by waiting replies, less what follows the last
+};
+
+}  // namespace levee::server

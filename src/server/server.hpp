@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include "config/config.hpp"
+#include "engine/engine.hpp"
+#include "net/address.hpp"
+
+namespace levee::server {
+
+/// Serves an engine's SQL caches over the Redis protocol, on threads of its own.
+class Server {
+ public:
+  /// Is listening when it returns. Throws std::runtime_error if it cannot.
+  Server(const config::ServerOptions& options, engine::Engine& engine);
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  ~Server();
+
+  /// With the port that the system chose, if it was asked to.
+  [[nodiscard]] const net::Address& address() const noexcept { return address_; }
+
+  /// Stops accepting, answers the commands that have arrived, and closes the connections.
+  void stop();
+
+ private:
+  class Listener;
+
+  net::Address address_;
+  std::unique_ptr<Listener> listener_;
+};
+
+}  // namespace levee::server

@@ -1,0 +1,173 @@
+#include "server/session.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "server/cache_commands.hpp"
+#include "server/client_commands.hpp"
+
+namespace levee::server {
+namespace {
+
+using Status = resp::RequestParser::Status;
+
+/// A web page can make a browser send a request to this port, with commands in its body.
+bool looks_like_http(std::span<const std::string_view> words) {
+  return is_word(words[0], "post") || is_word(words[0], "host:") ||
+         (words.size() == 3 && words[2].starts_with("HTTP/"));
+}
+
+}  // namespace
+
+Session::Session(Context& context, Batch& batch, std::int64_t id, Replies::Post post)
+    : context_(context),
+      batch_(batch),
+      client_{.id = id, .is_authenticated = !context.password},
+      replies_(context.keyspace, std::move(post)) {}
+
+void Session::run() {
+  replies_.release();
+  bool more = true;
+  while (more && !client_.is_closing && !replies_.is_backed_up()) {
+    if (client_.replay.empty()) {
+      more = run_batch(input_);
+    } else {
+      run_batch(client_.replay);
+      client_.replay.trim(0);
+    }
+  }
+  is_held_up_ = more && !client_.is_closing;
+  if (client_.is_closing) input_.consume(input_.size());
+  replies_.start_loads();
+}
+
+std::size_t Session::buffered_bytes() const noexcept {
+  return input_.capacity() + replies_.bytes() + client_.replay.capacity() +
+         (client_.transaction ? client_.transaction->requests.capacity() : 0);
+}
+
+bool Session::run_batch(resp::Buffer& requests) {
+  const Status status = parse_batch(requests.view());
+  const detail::Instant now = context_.keyspace.now();
+  for (const Request& request : batch_.requests) {
+    if (replies_.is_backed_up()) [[unlikely]] {
+      parser_.restart();
+      return true;
+    }
+    requests.consume(request.length);
+    execute(request, now);
+  }
+  if (status == Status::invalid) {
+    resp::Writer(replies_.tail(), client_.protocol).error("ERR Protocol error: " + parser_.error());
+    client_.is_closing = true;
+  }
+  return status == Status::complete;
+}
+
+Status Session::parse_batch(std::string_view requests) {
+  constexpr std::size_t enough_keys = 256;
+  batch_.requests.clear();
+  batch_.arguments.clear();
+  batch_.keys.clear();
+  const resp::Limits& limits =
+      client_.is_authenticated ? limits::request : limits::request_before_auth;
+  const bool may_route = client_.is_authenticated && !client_.transaction;
+
+  while (true) {
+    const std::size_t first = batch_.arguments.size();
+    const auto [status, length, is_inline] = parser_.parse(requests, limits, batch_.arguments);
+    if (status != Status::complete) return status;
+    requests.remove_prefix(length);
+
+    const auto words = std::span(batch_.arguments).subspan(first);
+    const Command* command = words.empty() ? nullptr : find_command(words[0]);
+    const bool is_http = is_inline && !words.empty() && looks_like_http(words);
+    const std::size_t first_key = batch_.keys.size();
+    bool is_routed = may_route && command != nullptr && command->kind != Command::Kind::plain &&
+                     command->takes(words.size() - 1) && !is_http;
+    for (std::size_t i = 1; is_routed && i < words.size(); ++i)
+      is_routed = batch_.keys.add(words[i]);
+    batch_.requests.push_back(
+        {command, first, words.size(), first_key, length, is_routed, is_http});
+
+    // Any other command may change how the next is read, and the parser holds one inline request.
+    if (!is_routed || is_inline || batch_.keys.size() >= enough_keys) return status;
+  }
+}
+
+void Session::execute(const Request& request, detail::Instant now) {
+  if (!request.is_routed) [[unlikely]] {
+    execute_plain(request);
+  } else if (request.command->kind == Command::Kind::read) {
+    read(request, now);
+  } else {
+    invalidate(request);
+  }
+}
+
+void Session::execute_plain(const Request& request) {
+  const auto words =
+      std::span(batch_.arguments).subspan(request.first_argument, request.argument_count);
+  if (request.is_http) client_.is_closing = true;
+  if (request.is_http || words.empty()) return;
+
+  const Call call{context_, client_, words, replies_.tail()};
+  const Command* command = request.command;
+  if (command == nullptr || !command->takes(words.size() - 1)) {
+    if (client_.transaction) client_.transaction->has_failed = true;
+    // Redis goes on to quote the arguments, which may hold a password.
+    command == nullptr
+        ? call.reply().error(fmt::format("ERR unknown command '{}'", excerpt(words[0])))
+        : call.reply().error(
+              fmt::format("ERR wrong number of arguments for '{}' command", command->name));
+  } else if (!client_.is_authenticated && !command->runs_before_auth) {
+    call.reply().error("NOAUTH Authentication required.");
+  } else if (client_.transaction && !command->is_never_queued) {
+    queue_command(call);
+  } else if (command->kind == Command::Kind::plain) {
+    command->run(call);
+  } else {
+    // Routing stopped at the key that has no cache.
+    refuse_key(call, words[batch_.keys.size() - request.first_key]);
+  }
+}
+
+void Session::read(const Request& request, detail::Instant now) {
+  const ReadForm form = request.command->form;
+  std::size_t index = request.first_key;
+  const std::size_t end = index + request.argument_count - 1;
+  resp::Buffer& buffer = replies_.tail();
+  const std::size_t start = buffer.size();
+  detail::Guard entry = batch_.keys.read(index, now);
+
+  // Values go straight into the reply for as long as they are hits.
+  if (form == ReadForm::get || form == ReadForm::mget) [[likely]] {
+    resp::Writer out(buffer, client_.protocol);
+    if (form == ReadForm::mget) out.array(end - index);
+    while (entry && buffer.size() - start + value_bytes(entry) <= limits::reply_bytes) {
+      write_value(out, entry);
+      if (++index == end) return;
+      entry = {};  // frees its hazard for the next
+      entry = batch_.keys.read(index, now);
+    }
+  }
+
+  ReadReply reply(form, client_.protocol, buffer.view().substr(start), end - index);
+  buffer.truncate(start);
+  replies_.defer(std::move(reply));
+  replies_.supply(0, batch_.keys[index], std::move(entry));
+  for (std::size_t next = index + 1; next < end; ++next) {
+    replies_.supply(next - index, batch_.keys[next], batch_.keys.read(next, now));
+  }
+  replies_.release();
+}
+
+void Session::invalidate(const Request& request) {
+  const std::size_t count = request.argument_count - 1;
+  for (std::size_t i = 0; i < count; ++i) batch_.keys[request.first_key + i].invalidate();
+  // Whether a key happened to be in memory is no business of the client's.
+  resp::Writer(replies_.tail(), client_.protocol).integer(static_cast<std::int64_t>(count));
+}
+
+}  // namespace levee::server

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "resp/buffer.hpp"
+#include "resp/request_parser.hpp"
+#include "server/command.hpp"
+#include "server/key_batch.hpp"
+#include "server/replies.hpp"
+
+namespace levee::server {
+
+/// A run of pipelined commands, parsed before any of them runs. It is empty between calls of
+/// `Session::run`, so the sessions of one thread share one.
+struct Batch {
+  struct Request {
+    const Command* command;  // null if unknown
+    std::size_t first_argument;
+    std::size_t argument_count;
+    std::size_t first_key;
+    std::size_t length;  // in the input
+    bool is_routed;      // it has keys, and each has a cache
+    bool is_http;
+  };
+
+  explicit Batch(const engine::Keyspace& keyspace) : keys(keyspace) {}
+
+  std::vector<Request> requests;
+  std::vector<std::string_view> arguments;
+  KeyBatch keys;
+};
+
+/// One connection's side of the protocol: bytes in, bytes out, and no I/O.
+class Session {
+ public:
+  Session(Context& context, Batch& batch, std::int64_t id, Replies::Post post);
+
+  [[nodiscard]] resp::Buffer& input() noexcept { return input_; }
+  [[nodiscard]] resp::Buffer& output() noexcept { return replies_.ready(); }
+
+  /// Runs the complete commands in the input, until the replies back up.
+  void run();
+  /// Whether `run` would get further with no more input, now that some output has gone.
+  [[nodiscard]] bool can_run() const noexcept {
+    return replies_.can_release() || (is_held_up_ && !replies_.is_backed_up());
+  }
+  /// Whether every complete command has been answered and its reply taken.
+  [[nodiscard]] bool is_idle() const noexcept { return !is_held_up_ && replies_.is_idle(); }
+
+  /// No more commands will run, and the connection should close once it is idle.
+  [[nodiscard]] bool is_closing() const noexcept { return client_.is_closing; }
+  [[nodiscard]] bool is_authenticated() const noexcept { return client_.is_authenticated; }
+  [[nodiscard]] std::size_t buffered_bytes() const noexcept;
+
+ private:
+  using Request = Batch::Request;
+
+  /// Returns whether `requests` may hold more complete commands.
+  bool run_batch(resp::Buffer& requests);
+  resp::RequestParser::Status parse_batch(std::string_view requests);
+  void execute(const Request& request, detail::Instant now);
+  void execute_plain(const Request& request);
+  void read(const Request& request, detail::Instant now);
+  void invalidate(const Request& request);
+
+  Context& context_;
+  Batch& batch_;
+  Client client_;
+  resp::Buffer input_;
+  resp::RequestParser parser_;
+  Replies replies_;
+  bool is_held_up_ = false;
+};
+
+}  // namespace levee::server
