@@ -1,0 +1,155 @@
+#include <cerrno>
+#include <cstdint>
+#include <cstdio>
+#include <exception>
+#include <stdexcept>
+#include <string>
+#include <system_error>
+
+#include <fmt/format.h>
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+#include <CLI/CLI.hpp>
+#include <levee/error.hpp>
+
+#include "cli/commands.hpp"
+#include "config/units.hpp"
+#include "text/names.hpp"
+#include "text/numbers.hpp"
+
+namespace levee::cli {
+namespace {
+
+enum ExitCode : std::uint8_t { success = 0, failure = 1, bad_usage = 2, bad_configuration = 3 };
+
+/// Adds an option whose text goes to `read`, which throws std::invalid_argument to refuse it.
+template <class Read>
+CLI::Option* add_parsed(CLI::App& command, const std::string& name, const std::string& help,
+                        Read read) {
+  return command.add_option(name, help)->expected(1)->each([read](const std::string& text) {
+    try {
+      read(text);
+    } catch (const std::invalid_argument& error) {
+      throw CLI::ValidationError(error.what());
+    }
+  });
+}
+
+struct Arguments {
+  net::Address listen{.host = "127.0.0.1", .port = 6380};
+  std::string database;
+  std::string file = "levee.toml";
+  SimulateOptions simulation;
+};
+
+void add_demo(CLI::App& app, net::Address& listen) {
+  CLI::App& command = *app.add_subcommand("demo", "Serve a generated shop, with traffic on it");
+  add_parsed(command, "--listen", "Where to listen; port 0 picks a free one",
+             [&listen](const std::string& text) {
+               listen = net::Address::parse(text);
+               if (listen.is_local()) return;
+               throw std::invalid_argument("the demo has no password; use 127.0.0.1 or unix:PATH");
+             })
+      ->type_name("ADDRESS")
+      ->default_str(listen.to_string());
+  command.callback([&listen] { demo(listen); });
+}
+
+void add_init(CLI::App& app, std::string& database) {
+  CLI::App& command = *app.add_subcommand("init", "Print a levee.toml with a cache for each table");
+  command.add_option("DATABASE", database, "A SQLite file, or sqlite:PATH")->required();
+  command.footer("Example: levee init shop.db > levee.toml");
+  command.callback([&database] { init(database); });
+}
+
+void add_file_command(CLI::App& app, const std::string& name, const std::string& help,
+                      std::string& file, void (*run)(const std::filesystem::path&)) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  command.add_option("FILE", file, "The configuration")->capture_default_str();
+  command.callback([&file, run] { run(file); });
+}
+
+void add_simulate(CLI::App& app, SimulateOptions& options) {
+  CLI::App& command = *app.add_subcommand("simulate", "Print hit ratio by cache size for a trace");
+  command.add_option("TRACE", options.trace, "A file with one key a line, or - for standard input")
+      ->required();
+  add_parsed(command, "--sizes", "Cache sizes in entries, such as 1000,50000",
+             [&options](const std::string& list) {
+               for (const std::string& item : CLI::detail::split(list, ',')) {
+                 const std::size_t size = text::read_number<std::uint32_t>(item).value_or(0);
+                 if (size == 0 || item.starts_with('0')) {
+                   throw std::invalid_argument("write numbers of entries, such as 1000,50000");
+                 }
+                 options.sizes.push_back(size);
+               }
+             })
+      ->type_name("N,...");
+  add_parsed(command, "--value-size", "A typical value's size, such as 2kB; adds the memory needed",
+             [&options](const std::string& text) {
+               options.value_size = config::parse_size(text);
+               if (options.value_size > std::size_t{64} << 20U) {
+                 throw std::invalid_argument("it can be at most 64 MiB");
+               }
+             })
+      ->type_name("SIZE");
+  command.callback([&options] { simulate(options); });
+}
+
+std::string usage_error(const CLI::App* app, const CLI::Error& error) {
+  if (!app->get_subcommands().empty()) {
+    return fmt::format("levee: {}\nSee 'levee {} --help'.\n", error.what(),
+                       app->get_subcommands().front()->get_name());
+  }
+  if (app->remaining().empty()) return app->help();
+  std::vector<std::string> commands;
+  for (const CLI::App* command : app->get_subcommands({})) commands.push_back(command->get_name());
+  const std::string typed = app->remaining().front();
+  return fmt::format("levee: unknown command '{}'{}\nSee 'levee --help'.\n", typed,
+                     text::did_you_mean(typed, commands));
+}
+
+int run(int argc, char** argv) {
+  spdlog::set_default_logger(spdlog::stderr_color_mt("levee"));
+  spdlog::set_pattern("%Y-%m-%d %H:%M:%S.%e %^%l%$ %v");
+
+  CLI::App app("Levee keeps read load off a database. It speaks the Redis protocol.", "levee");
+  app.set_version_flag("--version", "levee " LEVEE_VERSION);
+  app.require_subcommand(1);
+  app.failure_message(usage_error);
+
+  Arguments arguments;
+  add_demo(app, arguments.listen);
+  add_init(app, arguments.database);
+  add_file_command(app, "check", "Validate a configuration and say what to change", arguments.file,
+                   check);
+  add_file_command(app, "serve", "Run a node until SIGTERM or Ctrl-C", arguments.file, serve);
+  add_simulate(app, arguments.simulation);
+  app.footer(
+      "To serve your own database:\n"
+      "  levee init shop.db > levee.toml\n"
+      "  levee serve\n\n"
+      "Exit codes: 0 success, 1 failure, 2 bad command line, 3 bad configuration or database.");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? success : bad_usage;
+  }
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write the output");
+  }
+  return success;
+}
+
+}  // namespace
+}  // namespace levee::cli
+
+int main(int argc, char** argv) {
+  using namespace levee::cli;
+  try {
+    return run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "levee: %s\n", error.what());
+    return dynamic_cast<const levee::OptionError*>(&error) != nullptr ? bad_configuration : failure;
+  }
+}

@@ -1,0 +1,21 @@
+#include <spdlog/spdlog.h>
+
+#include "cli/commands.hpp"
+#include "cli/node.hpp"
+#include "cli/service.hpp"
+#include "server/server.hpp"
+
+namespace levee::cli {
+
+void serve(const std::filesystem::path& file) {
+  const Service service;
+  const ConfiguredNode node(file);
+  server::Server server(node.config.server, *node.engine);
+  spdlog::info("listening on {}", server.address().to_string());
+  service.wait_for_stop();
+  spdlog::info("finishing the requests in progress");
+  server.stop();
+  spdlog::info("stopped");
+}
+
+}  // namespace levee::cli

@@ -1,0 +1,37 @@
+#include "cli/service.hpp"
+
+#include <sys/resource.h>
+
+#include <chrono>
+
+namespace levee::cli {
+
+Service::Service() {
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+  std::signal(SIGPIPE, SIG_IGN);
+
+  sigemptyset(&stop_signals_);
+  sigaddset(&stop_signals_, SIGTERM);
+  sigaddset(&stop_signals_, SIGINT);
+  // A blocked signal is delivered even if it is ignored, which would defeat nohup.
+  struct sigaction hangup{};
+  sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) sigaddset(&stop_signals_, SIGHUP);
+  pthread_sigmask(SIG_BLOCK, &stop_signals_, nullptr);
+}
+
+void Service::wait_for_stop() const {
+  int received = 0;
+  sigwait(&stop_signals_, &received);
+}
+
+bool Service::stops_within(Duration time) const {
+  const std::chrono::nanoseconds fraction = time % std::chrono::seconds(1);
+  const timespec timeout{.tv_sec = time / std::chrono::seconds(1), .tv_nsec = fraction.count()};
+  return sigtimedwait(&stop_signals_, nullptr, &timeout) > 0;
+}
+
+}  // namespace levee::cli
