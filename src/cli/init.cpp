@@ -168,8 +168,9 @@ void init(const std::string& database) {
 
   // A table whose name has to change must not take the keys of one whose name does not.
   std::vector<source::Table> tables = opened->tables();
-  std::ranges::stable_partition(
-      tables, [](const source::Table& table) { return table.name.find(':') == std::string::npos; });
+  std::ranges::sort(tables, {}, [](const source::Table& table) {
+    return std::pair(table.name.find(':') != std::string::npos, table.name);
+  });
 
   CacheWriter writer(*opened, source_name);
   std::string sections;

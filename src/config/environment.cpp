@@ -22,7 +22,7 @@ std::string expand(std::string_view text, Secrecy secrecy) {
         throw std::invalid_argument("write ${NAME} to read the environment, or $${ for a plain ${");
       }
       const std::string name(text.substr(2, end - 2));
-      const char* const value = std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe)
+      const char* const value = std::getenv(name.c_str());
       if (value == nullptr) {
         // Within a longer secret, what looks like a name may be part of the secret.
         const bool quotable = secrecy == Secrecy::open || end + 1 == whole_size;

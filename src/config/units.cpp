@@ -160,7 +160,8 @@ std::size_t parse_size(std::string_view text) {
 std::string format_size(std::size_t bytes) {
   std::size_t step = 1;
   while (bytes / step >= 1000) step *= 10;
-  auto value = static_cast<double>((bytes + step - 1) / step * step);
+  const std::size_t rounded_up = (bytes + step - 1) / step * step;
+  auto value = static_cast<double>(rounded_up);
   constexpr std::array names{"B", "kB", "MB", "GB", "TB"};
   std::size_t unit = 0;
   for (; value >= 1000 && unit + 1 < names.size(); ++unit) value /= 1000;

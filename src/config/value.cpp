@@ -53,7 +53,7 @@ std::string Value::url() const {
 }
 
 net::Address Value::address() const {
-  const net::Address address = net::Address::parse(spelling());
+  net::Address address = net::Address::parse(spelling());
   if (!address.is_unix()) return address;
   return net::Address::parse("unix:" + (folder_ / address.path).string());
 }

@@ -68,7 +68,7 @@ TEST_F(EveryRow, OfAGeneratedDatabase) {
 }
 
 TEST_F(EveryRow, OfChinook) {
-  const char* const original = std::getenv("LEVEE_CHINOOK");  // NOLINT(concurrency-mt-unsafe)
+  const char* const original = std::getenv("LEVEE_CHINOOK");
   if (original == nullptr) GTEST_SKIP() << "set LEVEE_CHINOOK to the path of chinook.sqlite";
   std::filesystem::copy_file(original, database);
   EXPECT_EQ(compare_all_tables(), 15'607U);

@@ -40,7 +40,7 @@ inline auto exits(int exit_code, const std::string& text) {
   return testing::FieldsAre(exit_code, testing::HasSubstr(text));
 }
 
-inline void PrintTo(const Outcome& outcome, std::ostream* out) {  // NOLINT: GoogleTest's name
+inline void PrintTo(const Outcome& outcome, std::ostream* out) {
   *out << "exit code " << outcome.exit_code << " after:\n" << outcome.output;
 }
 

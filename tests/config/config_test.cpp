@@ -33,9 +33,7 @@ std::string refusal(const std::string& text) {
   return "accepted";
 }
 
-void set_variable(const char* name, const char* value) {
-  setenv(name, value, 1);  // NOLINT(concurrency-mt-unsafe)
-}
+void set_variable(const char* name, const char* value) { setenv(name, value, 1); }
 
 TEST(Config, ReadsEverySetting) {
   const Config config = parse(R"(

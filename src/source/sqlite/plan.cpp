@@ -31,6 +31,7 @@ const Column& column_of(const Table& table, const std::string& name, const char*
 
 std::vector<std::string> selected_columns(const Table& table, const CacheOptions& cache) {
   std::vector<std::string> selected;
+  selected.reserve(table.columns.size());
   for (const std::string& name : cache.columns) {
     selected.push_back(quote(column_of(table, name, "columns").name));
   }
