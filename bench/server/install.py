@@ -17,7 +17,7 @@ from bench.common.console import progress
 
 
 def build_levee() -> Path:
-    build_target("all")
+    build_target("levee_program")
     return BUILD / "levee"
 
 

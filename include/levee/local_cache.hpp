@@ -165,6 +165,8 @@ class LocalCache {
   void clean_up() { core_.clean_up(); }
 
  private:
+  friend struct detail::Inspector;
+
   [[gnu::always_inline]] static Handle<V> handle_of(detail::Guard entry) noexcept {
     if (!entry) return {};
     const V& value = Entries::value(*entry);

@@ -61,7 +61,7 @@ void Flight::finish(const Outcome& outcome) {
   const auto readers = std::exchange(readers_, {});
   lock.unlock();
 
-  if (refreshed_) refreshed_->end_refresh();
+  if (basis_) basis_->end_refresh();
   if (kind_ == Kind::compute) finished_.notify_all();
   for (const auto& [read, position] : readers) read->answer(position, outcome);
 }

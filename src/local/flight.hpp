@@ -54,18 +54,15 @@ class Flight : public std::enable_shared_from_this<Flight> {
     detail::Instant time;
   };
 
-  Flight(Kind kind, detail::NewEntry key, std::uint64_t hash, Stamp stamp,
-         detail::Guard refreshed = {})
-      : kind_(kind),
-        key_(std::move(key)),
-        hash_(hash),
-        stamp_(stamp),
-        refreshed_(std::move(refreshed)) {}
+  Flight(Kind kind, detail::NewEntry key, std::uint64_t hash, Stamp stamp, detail::Guard basis = {})
+      : kind_(kind), key_(std::move(key)), hash_(hash), stamp_(stamp), basis_(std::move(basis)) {}
 
   [[nodiscard]] Kind kind() const noexcept { return kind_; }
   [[nodiscard]] const detail::Entry& key() const noexcept { return *key_; }
   [[nodiscard]] std::uint64_t hash() const noexcept { return hash_; }
   [[nodiscard]] const Stamp& stamp() const noexcept { return stamp_; }
+  /// The entry that is being refreshed or computed from, if any.
+  [[nodiscard]] const detail::Guard& basis() const noexcept { return basis_; }
 
   /// Makes this thread the one that does the work. False if another is, or the flight has ended.
   [[nodiscard]] bool start() noexcept;
@@ -83,7 +80,7 @@ class Flight : public std::enable_shared_from_this<Flight> {
   detail::NewEntry key_;
   std::uint64_t hash_;
   Stamp stamp_;
-  detail::Guard refreshed_;  // the entry whose refresh this is
+  detail::Guard basis_;
   std::atomic<std::thread::id> runner_{};
 
   std::mutex mutex_;

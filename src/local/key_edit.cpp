@@ -3,6 +3,13 @@
 #include <utility>
 
 namespace levee::local {
+namespace {
+
+bool was_evicted(const detail::Guard& basis, const KeyEdit& edit, Instant now) noexcept {
+  return basis && now < basis->deadline() && edit.usable_entry() == nullptr;
+}
+
+}  // namespace
 
 void KeyEdit::begin(Flight& flight) {
   if (flight_) {
@@ -21,12 +28,11 @@ void KeyEdit::remove_flight() {
 
 void KeyEdit::store(Entry& entry) noexcept {
   const std::uint16_t pool = space_.pool_of(entry);
-  writer_.acquire(space_, entry);
   if (!space_.store().pools.can_hold(pool, entry.weight())) [[unlikely]] {
-    if (entry_) remove_entry(RemovalCause::replaced);
-    writer_.release(space_, entry, RemovalCause::evicted);
+    turn_away(entry, RemovalCause::evicted);
     return;
   }
+  writer_.acquire(space_, entry);
   if (!entry_) {
     chain_.add(Bucket::tag_of(key_.hash), enrol(entry));
     return;
@@ -49,6 +55,12 @@ void KeyEdit::store(Entry& entry) noexcept {
     }
   }
   writer_.release(space_, old, RemovalCause::replaced);
+}
+
+void KeyEdit::turn_away(Entry& entry, RemovalCause cause) noexcept {
+  if (entry_) remove_entry(RemovalCause::replaced);
+  writer_.acquire(space_, entry);
+  writer_.release(space_, entry, cause);
 }
 
 void KeyEdit::erase() noexcept {
@@ -108,8 +120,13 @@ Outcome land(Space& space, Flight& flight, detail::Loaded loaded) noexcept {
     KeyEdit edit(space, key, now);
     const bool is_current = edit.flight() == &flight;
     if (is_current) edit.disown_flight();
-    const bool may_store = is_current && flight.stamp().era == space.era() && !outcome.error;
-    if (may_store && entry != nullptr && loaded.cacheable) {
+    const bool was_cleared = flight.stamp().era != space.era();
+    const bool may_store = is_current && !was_cleared && !outcome.error;
+    if (flight.kind() == Flight::Kind::compute && entry != nullptr &&
+        (was_cleared || was_evicted(flight.basis(), edit, now))) {
+      // Readers may have seen the key gone, so the compute counts as having come just before that.
+      edit.turn_away(*entry, was_cleared ? RemovalCause::cleared : RemovalCause::evicted);
+    } else if (may_store && entry != nullptr && loaded.cacheable) {
       edit.store(*entry);
     } else {
       if (may_store) edit.erase();

@@ -61,12 +61,14 @@ class KeyEdit {
   /// Makes `flight` the key's flight. It must land before it is destroyed.
   void begin(Flight& flight);
 
-  /// Each of these three ends the edit.
+  /// Each of these four ends the edit.
   void store(Entry& entry) noexcept;
   void erase() noexcept;
   void set_pinned(bool pinned) noexcept;
 
-  /// Takes charge of an entry that will not be stored.
+  /// Removes the key's entry, and reports `entry` as having been stored and removed at once.
+  void turn_away(Entry& entry, RemovalCause cause) noexcept;
+  /// Takes charge of an entry that never counted as stored.
   void retire(Entry& entry) noexcept { writer_.retire(entry); }
 
  private:

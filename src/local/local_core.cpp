@@ -70,21 +70,22 @@ LocalCore& LocalCore::operator=(LocalCore&& other) noexcept {
 }
 
 LocalCore::~LocalCore() {
-  if (loader_) static_cast<LocalLoader&>(*loader_).shut_down();
+  if (loader_) shut_down();
 }
+
+void LocalCore::shut_down() const { static_cast<LocalLoader&>(*loader_).shut_down(); }
 
 Guard LocalCore::compute(NewEntry key, const std::function<Loaded(const Entry*)>& change) const {
   const std::uint64_t hash = space_->hash_of(*key);
   std::shared_ptr<Flight> flight;
-  const Guard current = local::KeyEdit::apply(
+  local::KeyEdit::apply(
       *space_, space_->key_of(*key, hash), space_->now(), [&](local::KeyEdit& edit) {
-        Guard entry(edit.usable_entry());
-        flight =
-            std::make_shared<Flight>(Flight::Kind::compute, std::move(key), hash, edit.stamp());
+        flight = std::make_shared<Flight>(Flight::Kind::compute, std::move(key), hash, edit.stamp(),
+                                          Guard(edit.usable_entry()));
         std::ignore = flight->start();
         edit.begin(*flight);
-        return entry;
       });
+  const Guard& current = flight->basis();
   try {
     return land(*space_, *flight, change(current ? &*current : nullptr)).entry;
   } catch (...) {

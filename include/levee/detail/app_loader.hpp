@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -56,9 +57,10 @@ Fetcher make_fetcher(F function, Keep keep) {
 
     std::vector<Loaded> loaded;
     if constexpr (LoadsOne<F, K, V>) {
-      loaded.push_back(keep_answer<V>(space, keys[0], (*load)(std::as_const(keys[0])), keep));
+      loaded.push_back(
+          keep_answer<V>(space, keys[0], std::invoke(*load, std::as_const(keys[0])), keep));
     } else {
-      auto answers = (*load)(std::as_const(keys));
+      auto answers = std::invoke(*load, std::as_const(keys));
       constexpr bool by_key = requires { typename decltype(answers)::mapped_type; };
       if (!by_key && answers.size() != keys.size()) {
         throw std::length_error("the loader gave " + std::to_string(answers.size()) +

@@ -11,6 +11,9 @@
 
 namespace levee::detail {
 
+/// Defined by the tests, to check a cache's internal invariants.
+struct Inspector;
+
 /// What a store's capacity counts.
 enum class Unit : std::uint8_t { entries, bytes, weight };
 
@@ -40,6 +43,9 @@ class LocalCore {
   [[nodiscard]] std::size_t capacity() const;
   void set_capacity(std::size_t capacity) const;
   void clean_up() const;
+
+  /// Waits for the loads that are running, fails the others, and ends all background work.
+  void shut_down() const;
 
  private:
   std::shared_ptr<Loader> loader_;  // owns the store

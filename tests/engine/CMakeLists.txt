@@ -1,0 +1,3 @@
+levee_test(engine CONCURRENT
+  SOURCES budget_test.cpp invalidation_test.cpp memory_test.cpp reading_test.cpp sqlite_test.cpp
+  LINKS levee::levee)

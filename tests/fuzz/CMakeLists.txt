@@ -1,0 +1,16 @@
+# Without LEVEE_FUZZ the targets are only compiled, so that they cannot rot.
+function(levee_fuzzer name)
+  if(LEVEE_FUZZ)
+    add_executable(${name}_fuzz ${name}_fuzz.cpp)
+    target_link_options(${name}_fuzz PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name}_fuzz OBJECT ${name}_fuzz.cpp)
+  endif()
+  levee_compile_options(${name}_fuzz)
+  target_include_directories(${name}_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name}_fuzz PRIVATE ${ARGN})
+endfunction()
+
+levee_fuzzer(config levee::config)
+levee_fuzzer(key_pattern levee::key)
+levee_fuzzer(resp levee::resp)

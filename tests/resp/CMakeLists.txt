@@ -1,0 +1,1 @@
+levee_test(resp SOURCES resp_test.cpp LINKS levee::resp)
