@@ -12,3 +12,6 @@ levee_add_benchmark(levee_bench_memory local/levee_memory.cpp)
 target_link_libraries(levee_bench_memory PRIVATE levee::local)
 
 levee_add_benchmark(levee_bench_load server/load.cpp)
+
+levee_add_benchmark(levee_bench_node node/node.cpp)
+target_link_libraries(levee_bench_node PRIVATE levee::levee)

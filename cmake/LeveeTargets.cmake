@@ -15,6 +15,11 @@ function(levee_compile_options target)
   endif()
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF
                                              COMPILE_WARNING_AS_ERROR ${LEVEE_WERROR})
+  # As one unit, a target reads the large headers once, and its hot paths are inlined across files
+  # whatever flags the app links with. Editors' tools prefer -DCMAKE_UNITY_BUILD=OFF.
+  if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endif()
 endfunction()
 
 # levee_library(NAME SOURCES ... [LINKS ...] [INSTALL]) makes the static library levee::NAME.
@@ -24,15 +29,15 @@ function(levee_library name)
   add_library(levee::${name} ALIAS levee_${name})
   levee_compile_options(levee_${name})
   target_link_libraries(levee_${name} PUBLIC ${ARG_LINKS})
+  # Position-independent code is otherwise never inlined.
+  target_compile_options(levee_${name} PRIVATE -fno-semantic-interposition)
   set_target_properties(levee_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
-  if(ARG_INSTALL)
-    install(TARGETS levee_${name} EXPORT levee-node-targets)
-  endif()
-endfunction()
-
-# Compiles a target's sources as one unit, unless CMAKE_UNITY_BUILD is set to OFF, as for clang-tidy.
-function(levee_build_as_one target)
-  if(NOT DEFINED CMAKE_UNITY_BUILD)
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  if(NOT levee_IS_TOP_LEVEL)
+    # A project that uses only levee::local compiles only that.
+    set_target_properties(levee_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+  elseif(ARG_INSTALL AND name STREQUAL "local")
+    install(TARGETS levee_local EXPORT levee-local)
+  elseif(ARG_INSTALL)
+    install(TARGETS levee_${name} EXPORT levee-node)
   endif()
 endfunction()

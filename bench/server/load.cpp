@@ -18,7 +18,7 @@
 #include <vector>
 
 #include "common/program.hpp"
-#include "server/replies.hpp"
+#include "server/hit_counter.hpp"
 #include "server/requests.hpp"
 #include "server/socket.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstdint>
 #include <ctime>
 
 namespace levee {
@@ -54,6 +55,23 @@ inline Instant read_clock(const Clock* clock) noexcept {
   timespec time;
   clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
   return time.tv_sec * 1000 + static_cast<unsigned>(time.tv_nsec) / 1'000'000;
+}
+
+/// A second of the calendar, and an instant that the coarse clock does not reach within it.
+extern constinit std::atomic<std::uint64_t> known_second;
+inline constexpr unsigned second_bits = 22;
+
+Instant renew_clock_bound() noexcept;
+
+/// An instant that the coarse clock has not reached, at most a few seconds ahead of it. The kernel
+/// gives the calendar's second in a third of the instructions that it takes for that clock.
+inline Instant clock_bound() noexcept {
+  const auto second = static_cast<std::uint64_t>(std::time(nullptr));
+  const std::uint64_t known = known_second.load(std::memory_order_relaxed);
+  if (((known ^ second) & ((1U << second_bits) - 1)) != 0) [[unlikely]] {
+    return renew_clock_bound();
+  }
+  return static_cast<Instant>(known >> second_bits);
 }
 
 }  // namespace detail

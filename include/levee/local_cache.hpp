@@ -78,7 +78,8 @@ class LocalCache {
   /// The value, if it is cached. Never waits for a load.
   [[nodiscard, gnu::always_inline]] Handle<V> get(KeyView key) const {
     detail::Space& space = core_.space();
-    return handle_of(Entries::read(space, key, Entries::hash(key, space.seed()), space.now()));
+    return handle_of(
+        Entries::template read<true>(space, key, Entries::hash(key, space.seed()), space.latest()));
   }
 
   /// Like `get`, but counts for nothing: not in the statistics, for eviction or for `idle_ttl`.
@@ -227,7 +228,8 @@ class LocalCache {
     detail::Space::Options space{.type = &Entries::type(),
                                  .lifetimes = {.ttl = options.ttl.value_or(Duration::max()),
                                                .idle_ttl = options.idle_ttl,
-                                               .refresh_after = options.refresh_after}};
+                                               .refresh_after = options.refresh_after},
+                                 .keeps_origin = static_cast<bool>(fetcher.fetch)};
     if (options.on_removal) {
       space.on_removal = [shared = options_](const detail::Entry& entry, RemovalCause cause) {
         shared->on_removal(Entries::key(entry), Entries::value(entry), cause);

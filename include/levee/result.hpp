@@ -51,7 +51,8 @@ class Result {
   /// Requires `failed()`.
   [[nodiscard]] const Error& error() const noexcept { return *error_; }
   [[nodiscard]] Tier tier() const noexcept { return tier_; }
-  /// How old the answer was when it was read.
+  /// How old the answer was when it was read. Zero from a LocalCache made without a loader,
+  /// whose entries save the room for it.
   [[nodiscard]] Duration age() const noexcept { return age_; }
 
  private:

@@ -44,8 +44,8 @@ std::size_t bytes_per_entry(std::size_t key_size, std::size_t value_size) {
   const auto field = [](std::size_t size) {
     return detail::Field<detail::Text>::size_for(std::string(size, ' '));
   };
-  return local::Heap::footprint(sizeof(detail::Entry) + field(key_size) + field(value_size)) +
-         local::Store::overhead_per_entry;
+  return local::Store::bytes_for(detail::Entry::header_size(detail::Entry::Prefix::origin) +
+                                 field(key_size) + field(value_size));
 }
 
 }  // namespace

@@ -1,11 +1,8 @@
 find_path(LEVEE_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
-levee_library(local
-  SOURCES flight.cpp hash.cpp heap.cpp history.cpp housekeeper.cpp key_edit.cpp loader.cpp
+levee_library(local INSTALL
+  SOURCES clock.cpp flight.cpp hash.cpp heap.cpp history.cpp housekeeper.cpp key_edit.cpp loader.cpp
           local_core.cpp pages.cpp policy.cpp pools.cpp residents.cpp slabs.cpp space.cpp store.cpp
           sweeper.cpp table.cpp threads.cpp timer_wheel.cpp worker_pool.cpp writer.cpp
   LINKS Threads::Threads)
 target_include_directories(levee_local SYSTEM PRIVATE ${LEVEE_XXHASH_INCLUDE_DIR})
-# As one unit, the write path is inlined across its files, whatever flags the app links with.
-levee_build_as_one(levee_local)
-install(TARGETS levee_local EXPORT levee-local-targets)

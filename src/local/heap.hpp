@@ -8,7 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <levee/detail/table_view.hpp>
+#include <levee/detail/prefetch.hpp>
 
 #include "local/slabs.hpp"
 #include "local/spin_lock.hpp"

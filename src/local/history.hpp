@@ -6,6 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include <levee/detail/prefetch.hpp>
+
 namespace levee::local {
 
 enum class Region : std::uint8_t { small, main };
@@ -32,7 +34,7 @@ class History {
   std::size_t bytes() const { return lines_.size() * sizeof(Line); }
   unsigned tick(Region region) const { return clocks_[static_cast<std::size_t>(region)].tick; }
 
-  void prefetch(std::uint32_t hash) const { __builtin_prefetch(&lines_[line_index(hash)], 1); }
+  void prefetch(std::uint32_t hash) const { detail::prefetch_to_write(&lines_[line_index(hash)]); }
 
   // Recent uses of the key, from 0 to 15.
   unsigned frequency(std::uint32_t hash) const;

@@ -7,6 +7,8 @@
 #include <thread>
 #include <utility>
 
+#include <levee/clock.hpp>
+
 #include "local/threads.hpp"
 
 namespace levee::local {
@@ -42,6 +44,7 @@ class Housekeeper {
     while (!chores_.empty()) {
       lock.unlock();
       std::this_thread::sleep_for(std::chrono::milliseconds(250));
+      detail::renew_clock_bound();
       lock.lock();
       for (auto chore = chores_.begin(); chore != chores_.end();) {
         running_ = chore->first;

@@ -189,8 +189,12 @@ std::vector<Loaded> Loader::fetch(std::span<const Entry* const> keys, const Fetc
   }
   tallies.load_nanoseconds.add(
       std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count());
-  tallies.failed_keys.add(
-      std::ranges::count_if(loaded, [](const Loaded& one) { return one.error != nullptr; }));
+  std::size_t typical = typical_weight();
+  for (const Loaded& one : loaded) {
+    if (one.error) tallies.failed_keys.add();
+    if (one.entry) typical = (15 * typical + one.entry->weight()) / 16;
+  }
+  typical_weight_.store(typical, std::memory_order_relaxed);
   return loaded;
 }
 

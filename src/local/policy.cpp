@@ -21,7 +21,7 @@ constexpr unsigned max_hand_steps = 256;
 
 }  // namespace
 
-void Policy::admit(Ticket ticket) {
+[[gnu::flatten]] void Policy::admit(Ticket ticket) {
   drop_stale_tickets();
   if (!history_) {
     // Until the cache fills, nothing competes for main: it takes whatever small cannot hold.
@@ -34,7 +34,7 @@ void Policy::admit(Ticket ticket) {
   }
 }
 
-bool Policy::evict() {
+[[gnu::flatten]] bool Policy::evict() {
   fit_history();
   while (!small_is_empty()) {
     if (!small_exceeds(small_share_) && evict_from_main()) return true;

@@ -53,7 +53,7 @@ void Residents::evict(const Resident& resident) {
   const Seat seat = find_own(chain, resident);
   if (!seat) return;
   Entry* entry = evicted.emplace_back(seat.load().entry());
-  __builtin_prefetch(entry);
+  detail::prefetch(entry);
   chain.remove(seat);
   totals.add(resident.slot.role(), -1, -weight_of(*entry));
 }

@@ -32,10 +32,7 @@ class Residents {
   void prefetch(Ticket ticket) const noexcept { table_.prefetch_bucket_to_write(ticket.hash); }
 
   static void set_hits(const Resident& resident, unsigned hits) noexcept {
-    Slot slot = resident.slot;
-    if (slot.hits() == hits) return;
-    resident.seat.bucket->slots[resident.seat.index].compare_exchange_strong(
-        slot, Slot(slot.entry(), slot.role(), slot.serial(), hits), std::memory_order_relaxed);
+    resident.seat.cell().set_hits(resident.slot, hits);
   }
 
   /// Also forgets its hits. Returns false if the entry has gone.

@@ -44,7 +44,7 @@ class InLane {
 }  // namespace
 
 void Discard::operator()(Entry* entry) const noexcept {
-  const std::size_t header = entry->block_size(0);
+  const std::size_t header = entry->header_size();
   space->deallocate(entry, local::destroy_payload(*entry, *space->options().type) - header);
 }
 
@@ -54,35 +54,56 @@ Space::Space(local::Store& store, std::uint16_t id, Options options)
       seed_(random_seed()),
       proven_until_(options.lifetimes.max_staleness ? 0 : never),
       id_(id),
-      watches_reads_(options.lifetimes.idle_ttl || options.lifetimes.refresh_after),
+
       weighs_bytes_(store.options.unit == Unit::bytes),
+      prefix_(options.lifetimes.idle_ttl ? Entry::Prefix::idle
+              : options.keeps_origin     ? Entry::Prefix::origin
+                                         : Entry::Prefix::none),
       store_(store),
-      options_(std::move(options)) {}
+      options_(std::move(options)) {
+  set_era(0);
+}
+
+void Space::set_era(Era era) noexcept {
+  // The general way must not see an entry that the quick way has given up, nor the reverse, so the
+  // quick way is closed while the era changes.
+  constexpr std::uint32_t closed = UINT32_MAX;
+  quick_era_ = closed;
+  era_ = era;
+  const Lifetimes& lifetimes = options_.lifetimes;
+  if (!lifetimes.idle_ttl && !lifetimes.refresh_after) quick_era_ = Entry::kept_of(era);
+}
+
+Guard::Parts Space::read_generally(const KeyRef& key) {
+  Guard found = store_.table.find(key, true);
+  const Instant time = now();
+  Tallies& counts = tallies(this_thread());
+  if (!found || !is_usable(*found, time)) {
+    counts.misses.add();
+    return {};
+  }
+  counts.hits.add();
+  note_read(*found, time);
+  return found.release();
+}
 
 Guard Space::peek(const KeyRef& key) const {
-  Guard found = table_.find(
-      this_thread(), key.hash, false, [&](const Entry& entry) { return key.matches(entry); },
-      [&] { return key; });
+  Guard found = store_.table.find(key, false);
   if (found && is_usable(*found, now())) return found;
   return {};
 }
 
 Entry* Space::allocate(std::size_t payload_size, bool has_value) {
-  const bool idles = options_.lifetimes.idle_ttl.has_value();
-  const std::size_t header = Entry::header_size(idles);
-  auto* block = static_cast<std::byte*>(
-      store_.heap->allocate(InLane(store_.lanes).blocks(), header + payload_size));
-  if (idles) ::new (block) std::atomic<Instant>(never);
-  auto* entry = ::new (block + header - sizeof(Entry)) Entry(id_, has_value, idles);
-  if (weighs_bytes_) {
-    entry->set_weight(local::Heap::footprint(header + payload_size) +
-                      local::Store::overhead_per_entry);
-  }
+  const std::size_t size = Entry::header_size(prefix_) + payload_size;
+  void* block = store_.heap->allocate(InLane(store_.lanes).blocks(), size);
+  Entry* entry = Entry::make(block, prefix_, id_, has_value);
+  if (weighs_bytes_) entry->set_weight(local::Store::bytes_for(size));
   return entry;
 }
 
 void Space::deallocate(Entry* entry, std::size_t payload_size) noexcept {
-  store_.heap->free(InLane(store_.lanes).blocks(), entry->block(), entry->block_size(payload_size));
+  store_.heap->free(InLane(store_.lanes).blocks(), entry->block(),
+                    entry->header_size() + payload_size);
 }
 
 void Space::date(Entry& entry, Instant written, Duration lifetime) const noexcept {
@@ -97,7 +118,7 @@ void Space::date(Entry& entry, Instant written, Duration lifetime) const noexcep
   }
 }
 
-void Space::put(NewEntry entry, std::uint64_t hash, Duration lifetime) {
+[[gnu::flatten]] void Space::put(NewEntry entry, std::uint64_t hash, Duration lifetime) {
   const Instant time = now();
   date(*entry, time, lifetime);
   KeyEdit::apply(*this, key_of(*entry, hash), time, [&](KeyEdit& edit) {
@@ -129,7 +150,8 @@ void Space::clear(std::span<Space* const> spaces) {
     });
     // An entry keeps only the low bits of its era, so none may last until those come round again.
     constexpr Era half_cycle = Era{1} << (Entry::era_bits - 1);
-    if (++space->era_ % half_cycle == 0) store.sweeper.purge_all(writer);
+    space->set_era(space->era() + 1);
+    if (space->era() % half_cycle == 0) store.sweeper.purge_all(writer);
   }
 }
 

@@ -30,6 +30,11 @@ class Store {
   /// What the table, the policy and the wheel spend on each entry. Byte weights include it.
   static constexpr std::size_t overhead_per_entry = 40;
 
+  /// The byte weight of an entry whose block has this size.
+  static constexpr std::size_t bytes_for(std::size_t block_size) noexcept {
+    return Heap::footprint(block_size) + overhead_per_entry;
+  }
+
   explicit Store(detail::StoreOptions store_options);
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;

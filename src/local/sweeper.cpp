@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <new>
 #include <utility>
 #include <vector>
 
@@ -96,7 +95,7 @@ void Sweeper::purge_all(SoleWriter& writer) noexcept {
 
 detail::Instant Sweeper::sweep(SoleWriter& writer, std::uint32_t bucket) noexcept {
   Table::Chain chain = store_.table.lock(bucket);
-  chain.for_each([](Seat seat) { __builtin_prefetch(seat.load().entry()); });
+  chain.for_each([](Seat seat) { detail::prefetch(seat.load().entry()); });
   while (true) {
     detail::Instant earliest = detail::never;
     const Seat ended = chain.find([&](Seat seat) {
@@ -161,11 +160,8 @@ void Sweeper::move_if_draining(SoleWriter& writer, Seat seat) noexcept {
   const std::size_t size = space.block_size(entry);
   if (space.options().type->destroy != nullptr || !store_.heap->is_draining(&entry, size)) return;
 
-  const std::size_t header = entry.block_size(0);
-  auto* block = static_cast<std::byte*>(store_.heap->allocate(writer.lane().blocks, size));
-  const Entry* copy = ::new (block + header - sizeof(Entry)) Entry(entry);
-  if (entry.idles()) ::new (block) std::atomic<detail::Instant>(entry.idle_deadline().load());
-  std::memcpy(copy->payload(), entry.payload(), size - header);
+  const Entry* copy = entry.copy_to(store_.heap->allocate(writer.lane().blocks, size));
+  std::memcpy(copy->payload(), entry.payload(), size - entry.header_size());
   seat.store(Slot(copy, slot.role(), slot.serial(), slot.hits()));
   writer.retire(entry);
 }

@@ -17,7 +17,7 @@ std::uint64_t control_of(const Bucket& bucket) noexcept {
 
 Bucket* next_of(const Bucket& bucket) noexcept {
   if ((control_of(bucket) & Bucket::linked) == 0) return nullptr;
-  return bucket.slots.back().load(std::memory_order_relaxed).target<Bucket>();
+  return bucket.slots.back().load().target<Bucket>();
 }
 
 /// Sets a seat's slot, then its tag and the bucket's link flag in one store.
@@ -49,7 +49,7 @@ Seat first_occupied(Bucket& bucket) noexcept {
 void Table::Chain::add(std::uint8_t tag, Slot slot) noexcept {
   Bucket* last = &head_;
   while (Bucket* next = next_of(*last)) last = next;
-  if (const std::uint64_t empty = Bucket::find_tag(control_of(*last), 0)) [[likely]] {
+  if (const unsigned empty = Bucket::find_tag(control_of(*last), 0)) [[likely]] {
     fill({last, Bucket::first_of(empty)}, tag, slot);
     return;
   }
@@ -77,7 +77,7 @@ void Table::Chain::remove(Seat seat) noexcept {
 
 Table::Table() {
   buckets_.at(0);
-  shape_.store({.count = 1, .mask = 0});
+  set_shape({.count = 1, .mask = 0});
 }
 
 std::uint32_t Table::split(const std::function<std::uint64_t(Slot)>& hash_of) {
@@ -88,7 +88,7 @@ std::uint32_t Table::split(const std::function<std::uint64_t(Slot)>& hash_of) {
   // Splits go in order, so the entries that a later one will hash are known.
   if (const std::uint32_t ahead = source + 4; ahead < added) {
     for (const auto& slot : buckets_[ahead].slots) {
-      __builtin_prefetch(slot.load(std::memory_order_relaxed).entry());
+      detail::prefetch(slot.load().entry());
     }
   }
 
@@ -101,11 +101,40 @@ std::uint32_t Table::split(const std::function<std::uint64_t(Slot)>& hash_of) {
     if (grown.index_of(hash_of(slot)) == added) to.add(seat.tag(), slot);
   });
   // Until the old copies are gone, an entry is found by either shape.
-  shape_.store(grown, std::memory_order_release);
+  set_shape(grown);
   to.for_each([&](Seat copy) {
     from.remove(from.find([&](Seat seat) { return seat.load().entry() == copy.load().entry(); }));
   });
   return source;
+}
+
+detail::Guard Table::find(const detail::KeyRef& key, bool count_hit) {
+  detail::ThreadRecord& thread = detail::this_thread();
+  const auto hazard = std::ranges::find_if(thread.hazards, [](const detail::Hazard& candidate) {
+    return candidate.load(std::memory_order_acquire) == nullptr;
+  });
+
+  detail::Guard found;
+  const auto try_seat = [&](Seat seat) {
+    const Slot slot = seat.load();
+    if (!slot.holds_entry()) return false;
+    thread.publish<const void*>(*hazard, slot.entry());
+    detail::Guard guard(slot.entry(), &*hazard);
+    if (seat.load() != slot || !key.matches(*guard)) return false;
+    if (count_hit) seat.cell().count_hit(slot);
+    // The last hazard is only ever borrowed, so a thread that holds many handles still has one.
+    found = hazard + 1 == thread.hazards.end() ? detail::Guard(slot.entry()) : std::move(guard);
+    return true;
+  };
+  if (hazard != thread.hazards.end() && find_unlocked(key.hash, try_seat)) return found;
+
+  // A writer may have moved or replaced the entry under the search, so only the lock proves a miss.
+  lock(key.hash).find(key.hash, [&](Seat seat) {
+    const Slot slot = seat.load();
+    if (slot.holds_entry() && key.matches(*slot.entry())) found = detail::Guard(slot.entry());
+    return static_cast<bool>(found);
+  });
+  return found;
 }
 
 Bucket& Table::take_overflow() {
@@ -128,31 +157,41 @@ void Table::give_overflow(Bucket& bucket) {
 
 namespace levee::detail {
 
-Guard::Parts TableView::search(const KeyRef& key, bool count_hit) const {
-  auto& table = static_cast<local::Table&>(const_cast<TableView&>(*this));
-  ThreadRecord& thread = this_thread();
-  const auto hazard = std::ranges::find_if(thread.hazards, [](const Hazard& candidate) {
-    return candidate.load(std::memory_order_acquire) == nullptr;
-  });
-  const auto matches = [&](const Entry& entry) { return key.matches(entry); };
-
-  Guard found;
-  if (hazard != thread.hazards.end()) {
-    table.find_unlocked(key.hash, [&](local::Seat seat) {
-      found = try_slot(thread, *hazard, seat.bucket->slots[seat.index], count_hit, matches);
-      return static_cast<bool>(found);
-    });
-    // The last hazard is only ever borrowed, so a thread that holds many handles still has one.
-    if (found) return hazard + 1 == thread.hazards.end() ? Guard(found).release() : found.release();
+void TableView::prefetch_entries(std::span<const std::uint64_t> hashes) const noexcept {
+  struct Lead {
+    const Bucket* bucket;
+    std::uint8_t tag;
+  };
+  std::array<Lead, prefetch_group> leads;
+  std::size_t count = 0;
+  const Shape shape = this->shape();
+  for (const std::uint64_t hash : hashes) {
+    leads[count++] = {&buckets_[shape.index_of(hash)], Bucket::tag_of(hash)};
   }
+  for (const Lead& lead : std::span(leads).first(count)) detail::prefetch(lead.bucket);
 
-  // A writer may have moved or replaced the entry under the search, so only the lock proves a miss.
-  table.lock(key.hash).find(key.hash, [&](local::Seat seat) {
-    const Slot slot = seat.load();
-    if (slot.holds_entry() && matches(*slot.entry())) found = Guard(slot.entry());
-    return static_cast<bool>(found);
-  });
-  return found.release();
+  // No branch depends on a bucket, since a wrong guess would cancel the fetches behind it.
+  std::array<const Bucket*, prefetch_group> targets;
+  for (int depth = 0; depth < 2; ++depth) {
+    std::size_t overflowed = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto [bucket, tag] = leads[i];
+      constexpr unsigned last_slot = 1U << (Bucket::width - 1);
+      const std::uint64_t control = bucket->control.load(std::memory_order_relaxed);
+      const Slot slot =
+          bucket->slots[Bucket::first_of(Bucket::find_tag(control, tag) | last_slot)].load();
+      targets[i] = slot.target<Bucket>();
+      leads[overflowed] = {targets[i], tag};
+      overflowed += static_cast<std::size_t>(slot.role() == Role::link);
+    }
+    // From the word before each header.
+    for (const int offset : {-8, 56, 120}) {
+      for (const Bucket* target : std::span(targets).first(count)) {
+        detail::prefetch(std::bit_cast<void*>(std::bit_cast<std::uintptr_t>(target) + offset));
+      }
+    }
+    count = overflowed;
+  }
 }
 
 }  // namespace levee::detail

@@ -24,12 +24,9 @@ struct Seat {
   unsigned index = 0;
 
   explicit operator bool() const noexcept { return bucket != nullptr; }
-  [[nodiscard]] Slot load() const noexcept {
-    return bucket->slots[index].load(std::memory_order_acquire);
-  }
-  void store(Slot slot) const noexcept {
-    bucket->slots[index].store(slot, std::memory_order_release);
-  }
+  [[nodiscard]] detail::Cell& cell() const noexcept { return bucket->slots[index]; }
+  [[nodiscard]] Slot load() const noexcept { return cell().load(); }
+  void store(Slot slot) const noexcept { cell().store(slot); }
   [[nodiscard]] std::uint8_t tag() const noexcept {
     return static_cast<std::uint8_t>(bucket->control.load(std::memory_order_relaxed) >> 8 * index);
   }
@@ -40,12 +37,12 @@ template <class Select, class Accept>
 [[gnu::always_inline]] inline Seat find_seat(Bucket* bucket, Select select, Accept accept) {
   while (true) {
     const std::uint64_t control = bucket->control.load(std::memory_order_acquire);
-    for (std::uint64_t found = select(control); found != 0; found &= found - 1) {
+    for (unsigned found = select(control); found != 0; found &= found - 1) {
       const Seat seat{bucket, Bucket::first_of(found)};
       if (accept(seat)) return seat;
     }
     if ((control & Bucket::linked) == 0) return {};
-    const Slot link = bucket->slots.back().load(std::memory_order_acquire);
+    const Slot link = bucket->slots.back().load();
     if (link.role() != Role::link) return {};  // only a reader without the lock can see this
     bucket = link.target<Bucket>();
   }
@@ -112,6 +109,9 @@ class Table : public detail::TableView {
     }
   }
 
+  /// Finds and guards the key's entry. A hit takes no lock.
+  detail::Guard find(const detail::KeyRef& key, bool count_hit);
+
   /// May miss a slot that a writer is moving.
   template <class Accept>
   [[gnu::always_inline]] Seat find_unlocked(std::uint64_t hash, Accept accept) const {
@@ -119,9 +119,9 @@ class Table : public detail::TableView {
   }
 
   /// The buckets are numbered from zero, and a bucket's number is a hash that leads to it.
-  [[nodiscard]] std::uint32_t bucket_count() const noexcept { return shape_.load().count; }
+  [[nodiscard]] std::uint32_t bucket_count() const noexcept { return shape().count; }
   [[nodiscard]] std::uint32_t index_of(std::uint64_t hash) const noexcept {
-    return shape_.load(std::memory_order_acquire).index_of(hash);
+    return shape().index_of(hash);
   }
 
   [[nodiscard]] bool is_crowded(std::size_t slots_in_use) const noexcept {

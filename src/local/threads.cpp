@@ -18,6 +18,9 @@ namespace {
 
 using detail::ThreadRecord;
 
+constinit detail::Hazard never_free{&never_free};
+constexpr detail::ThreadLocals unregistered{.quick_hazard = &never_free};
+
 bool membarrier(int command) { return syscall(SYS_membarrier, command, 0, 0) == 0; }
 
 class Registry {
@@ -67,7 +70,7 @@ class Registry {
   // A key's destructor runs after those of thread_local objects, which may still use a cache.
   Registry() {
     pthread_key_create(&exit_hook_, [](void* record) {
-      detail::current_thread = nullptr;
+      detail::thread_locals = unregistered;
       const std::lock_guard lock(instance().mutex_);
       instance().spare_.push_back(static_cast<ThreadRecord*>(record));
     });
@@ -85,11 +88,13 @@ class Registry {
 
 namespace detail {
 
-constinit thread_local ThreadRecord* current_thread = nullptr;
+constinit thread_local ThreadLocals thread_locals = unregistered;
 
 ThreadRecord& register_thread() {
-  current_thread = &Registry::instance().acquire();
-  return *current_thread;
+  ThreadRecord& record = Registry::instance().acquire();
+  thread_locals = {&record, record.kernel_fences ? record.hazards.data() : &never_free,
+                   record.index};
+  return record;
 }
 
 }  // namespace detail

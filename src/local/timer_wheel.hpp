@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <levee/clock.hpp>
+#include <levee/detail/prefetch.hpp>
 #include <levee/detail/segmented_array.hpp>
 
 namespace levee::local {
@@ -25,7 +26,7 @@ class TimerWheel {
   /// For a bucket that has taken entries from another.
   void inherit(std::uint32_t bucket, std::uint32_t from);
 
-  void prefetch(std::uint32_t bucket) { __builtin_prefetch(&due_.at(bucket)); }
+  void prefetch(std::uint32_t bucket) { detail::prefetch(&due_.at(bucket)); }
 
   /// Starts a turn that ends at `now`.
   void begin_turn(Instant now);

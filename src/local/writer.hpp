@@ -15,7 +15,7 @@ namespace levee::local {
 
 /// Returns the size of the entry's block.
 inline std::size_t destroy_payload(Entry& entry, const detail::EntryType& type) noexcept {
-  const std::size_t size = entry.block_size(type.payload_size(entry));
+  const std::size_t size = entry.header_size() + type.payload_size(entry);
   if (type.destroy != nullptr) type.destroy(entry);
   return size;
 }
@@ -139,7 +139,7 @@ class LaneWriter : public Writer {
   LaneWriter(Store& store, const detail::ThreadRecord& thread, Instant now)
       : Writer(store, thread, store.lanes.enter(thread), now) {}
 
-  void end_slowly() noexcept;
+  [[gnu::noinline]] void end_slowly() noexcept;
 };
 
 /// The writer that holds the store's lock, and so may use the policy, the wheel and other lanes.

@@ -70,7 +70,7 @@ RequestParser::Parsed RequestParser::parse(std::string_view input, const Limits&
   if (input.empty()) return {Status::incomplete};
   const std::size_t count_before = arguments.size();
   Parsed parsed{Status::complete};
-  if (input.front() != '*') [[unlikely]] {
+  if (is_inline(input)) [[unlikely]] {
     parsed = parse_inline(input, limits, arguments);
   } else {
     // Nothing is kept of a request until all of it is here, since the caller may move its bytes.
@@ -140,7 +140,7 @@ RequestParser::Parsed RequestParser::parse_inline(std::string_view input, const 
   words_.reserve(line.size());  // so that it never moves under the arguments
   for (std::size_t count = 0;; ++count) {
     while (!line.empty() && is_space(line.front())) line.remove_prefix(1);
-    if (line.empty()) return {Status::complete, end + 1, true};
+    if (line.empty()) return {Status::complete, end + 1};
     if (count == limits.max_arguments) return refuse_over("arguments in a request", count);
     const std::size_t start = words_.size();
     if (!take_word(line, words_)) return refuse("unbalanced quotes in request");

@@ -25,7 +25,6 @@ class RequestParser {
     Status status;
     /// Of a complete request, which may have no arguments.
     std::size_t length = 0;
-    bool is_inline = false;
   };
 
   /// Parses the request at the front of `input`, and appends its arguments if it is complete. They
@@ -36,6 +35,8 @@ class RequestParser {
   Parsed parse(std::string_view input, const Limits& limits,
                std::vector<std::string_view>& arguments);
   void restart() noexcept { progress_ = {}; }
+
+  [[nodiscard]] static bool is_inline(std::string_view request) { return request.front() != '*'; }
 
   /// Why the last request was invalid.
   [[nodiscard]] const std::string& error() const noexcept { return error_; }

@@ -9,4 +9,3 @@ target_compile_definitions(levee_session PRIVATE LEVEE_VERSION="${PROJECT_VERSIO
 
 levee_library(server SOURCES connection.cpp loop.cpp server.cpp LINKS levee::session levee::config)
 target_link_libraries(levee_server PRIVATE Boost::headers)
-levee_build_as_one(levee_server)

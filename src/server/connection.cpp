@@ -62,19 +62,25 @@ bool Connection::send() {
 
 void Connection::receive() {
   if (is_receiving_ || has_input_ended_ || input_is_full()) return;
-  constexpr std::size_t least_read = 16 * limits::kib;
-  resp::Buffer& input = session_.input();
-  input.trim(limits::free_bytes / 2);
-  const std::span<char> room = input.reserve(least_read);
+  session_.input().trim(limits::free_bytes / 2);
   is_receiving_ = true;
-  socket_.async_read_some(asio::buffer(room.data(), room.size()),
-                          [self = shared_from_this()](IoError error, std::size_t bytes) {
-                            self->is_receiving_ = false;
-                            self->session_.input().commit(bytes);
-                            // A client that has only stopped sending still gets its replies.
-                            self->has_input_ended_ = error == asio::error::eof;
-                            error && !self->has_input_ended_ ? self->close() : self->take_turn();
-                          });
+  // Asio tries a read before it waits, which straight after a reply is a wasted system call. Once
+  // the other connections have had their turns, a busy client's next request is often there.
+  asio::post(loop_.io(), [self = shared_from_this()]() mutable { start_read(std::move(self)); });
+}
+
+void Connection::start_read(std::shared_ptr<Connection> self) {
+  constexpr std::size_t least_read = 16 * limits::kib;
+  const std::span<char> room = self->session_.input().reserve(least_read);
+  Socket& socket = self->socket_;
+  socket.async_read_some(asio::buffer(room.data(), room.size()),
+                         [self = std::move(self)](IoError error, std::size_t bytes) {
+                           self->is_receiving_ = false;
+                           self->session_.input().commit(bytes);
+                           // A client that has only stopped sending still gets its replies.
+                           self->has_input_ended_ = error == asio::error::eof;
+                           error && !self->has_input_ended_ ? self->close() : self->take_turn();
+                         });
 }
 
 bool Connection::input_is_full() {

@@ -27,6 +27,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   /// Returns false if the client has gone.
   bool send();
   void receive();
+  static void start_read(std::shared_ptr<Connection> self);
   [[nodiscard]] bool input_is_full();
   [[nodiscard]] bool is_done();
   /// Returns false if this connection holds more memory than the server can spare.

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <span>
 #include <string>
@@ -33,18 +35,12 @@ class KeyBatch {
       key.id = respelled_.emplace_back(scratch_);
     }
     likely_ = key.cache;
-    if (keys_.size() <= 2 * lookahead) keyspace_.table().prefetch_bucket(key.hash);
     return true;
   }
 
   /// Reads a key that has a cache. Keys are best read in order.
   [[gnu::always_inline]] detail::Guard read(std::size_t index, detail::Instant now) {
-    const detail::TableView& table = keyspace_.table();
-    for (const std::size_t end = std::min(index + lookahead, size()); fetched_ < end; ++fetched_) {
-      table.prefetch_entry(keys_[fetched_].hash);
-      if (fetched_ + 2 * lookahead < size())
-        table.prefetch_bucket(keys_[fetched_ + 2 * lookahead].hash);
-    }
+    if (index >= fetched_) prefetch_from(index);
     return keys_[index].read(now);
   }
 
@@ -55,7 +51,13 @@ class KeyBatch {
   }
 
  private:
-  static constexpr std::size_t lookahead = 16;
+  void prefetch_from(std::size_t first) noexcept {
+    std::array<std::uint64_t, detail::TableView::prefetch_group> hashes;
+    const std::size_t count = std::min(hashes.size(), size() - first);
+    for (std::size_t i = 0; i < count; ++i) hashes[i] = keys_[first + i].hash;
+    if (count > 1) keyspace_.table().prefetch_entries(std::span(hashes).first(count));
+    fetched_ = first + count;
+  }
 
   const engine::Keyspace& keyspace_;
   std::vector<engine::TextKey> keys_;

@@ -29,8 +29,9 @@ inline constexpr std::size_t reply_bytes = 64 * mib;
 /// With this much output unsent, or this many keys in replies that wait, no more commands run.
 inline constexpr std::size_t unsent_bytes = 256 * kib;
 inline constexpr std::size_t waiting_keys = 4096;
-/// The keys that one connection has at the sources at once.
+/// What one connection has at the sources at once: keys, and the bytes that they will likely bring.
 inline constexpr std::size_t loading_keys = 256;
+inline constexpr std::size_t loading_bytes = 1 * mib;
 /// Meanwhile input is still read, this far, since many clients send a whole pipeline before they
 /// read.
 inline constexpr std::size_t unread_bytes = 64 * mib;

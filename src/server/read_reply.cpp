@@ -23,7 +23,7 @@ void write_details(resp::Writer out, const Outcome& outcome, detail::Instant now
   out.bulk("tier");
   out.bulk(outcome.tier == Tier::local ? "local" : "source");
   out.bulk("age_ms");
-  out.integer(outcome.entry ? std::max<std::int64_t>(0, now - outcome.entry->written()) : 0);
+  out.integer(outcome.entry ? outcome.entry->age(now).count() : 0);
   out.bulk("stale");
   out.boolean(false);  // no cache serves an entry past its life or its proof
 }

@@ -40,13 +40,16 @@ void Replies::release_waiting() {
 
 void Replies::load_misses() {
   // With this much loaded and not yet taken, only the reply that is due next goes on loading.
-  constexpr std::size_t max_held_bytes = 8 * limits::mib;
+  constexpr std::size_t max_held_bytes = limits::loading_bytes;
   struct Group {
     std::vector<detail::NewEntry> keys;
     std::vector<Place> places;
+    std::size_t bytes = 0;
   };
   std::map<detail::Loader*, Group> groups;
-  for (; !misses_.empty() && loading_keys_ < limits::loading_keys; misses_.pop_front()) {
+  for (; !misses_.empty() && loading_keys_ < limits::loading_keys &&
+         loading_bytes_ < limits::loading_bytes;
+       misses_.pop_front()) {
     auto& [place, key, loader] = misses_.front();
     if (held_bytes() > max_held_bytes && place.reply != &waiting_.front().reply) break;
     if (place.reply->has_failed()) {
@@ -57,15 +60,19 @@ void Replies::load_misses() {
     group.keys.push_back(std::move(key));
     group.places.push_back(place);
     ++loading_keys_;
+    const std::size_t bytes = loader->typical_weight();
+    group.bytes += bytes;
+    loading_bytes_ += bytes;
   }
 
   for (auto& [loader, group] : groups) {
     // This object is touched only inside the task, which runs only if it is still there.
-    auto done = [this, post = post_,
+    auto done = [this, post = post_, bytes = group.bytes,
                  places = std::move(group.places)](std::vector<Outcome> loaded) mutable {
-      post([this, places = std::move(places), loaded = std::move(loaded)] {
+      post([this, bytes, places = std::move(places), loaded = std::move(loaded)] {
         for (std::size_t i = 0; i < places.size(); ++i) answer(places[i], loaded[i]);
         loading_keys_ -= places.size();
+        loading_bytes_ -= bytes;
       });
     };
     loader->dispatch(loader->join(std::move(group.keys), std::nullopt, std::move(done)));

@@ -83,6 +83,7 @@ class Replies {
   std::list<Miss> misses_;  // not yet sent to their sources
   std::size_t waiting_keys_ = 0;
   std::size_t loading_keys_ = 0;
+  std::size_t loading_bytes_ = 0;
   std::size_t held_bytes_ = 0;  // by waiting replies, less what follows the last
 };
 

@@ -76,8 +76,9 @@ Status Session::parse_batch(std::string_view requests) {
 
   while (true) {
     const std::size_t first = batch_.arguments.size();
-    const auto [status, length, is_inline] = parser_.parse(requests, limits, batch_.arguments);
+    const auto [status, length] = parser_.parse(requests, limits, batch_.arguments);
     if (status != Status::complete) return status;
+    const bool is_inline = resp::RequestParser::is_inline(requests);
     requests.remove_prefix(length);
 
     const auto words = std::span(batch_.arguments).subspan(first);

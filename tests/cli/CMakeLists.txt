@@ -1,7 +1,3 @@
-if(NOT TARGET levee_program)
-  return()
-endif()
-
 levee_test(cli
   SOURCES check_test.cpp every_row_test.cpp init_test.cpp serve_test.cpp simulate_test.cpp
           usage_test.cpp

@@ -92,8 +92,9 @@ class ProgramTest : public testing::Test {
     return program({"check", folder.write("levee.toml", settings)});
   }
 
-  RunningNode serve(const std::string& settings) {
-    const auto file = folder.write("levee.toml", settings + "\n[server]\nlisten = '127.0.0.1:0'\n");
+  RunningNode serve(const std::string& settings, const std::string& server_settings = "") {
+    const auto file = folder.write(
+        "levee.toml", settings + "\n[server]\nlisten = '127.0.0.1:0'\n" + server_settings);
     return RunningNode({LEVEE_PROGRAM, "serve", file});
   }
 

@@ -14,7 +14,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
 
   for (const levee::test::Words& words : whole.requests) {
     const auto again = parse_all(levee::test::encode(words), SIZE_MAX, {16, 64, 4096, 64});
-    if (again.requests != std::vector{words}) std::abort();
+    if (again.requests.size() != 1 || again.requests[0] != words) std::abort();
   }
   return 0;
 }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <new>
 #include <utility>
 
 #include <levee/clock.hpp>
@@ -18,29 +19,58 @@ using Era = std::uint64_t;
 /// once it is in the table: a write makes a new one.
 class Entry {
  public:
+  using Word = std::atomic<Instant>;
+
+  /// How many words the block has before the header, for what only some caches need.
+  enum class Prefix : std::uint8_t {
+    none,
+    origin,  ///< When the entry was written, and its space. Without it both are zero.
+    idle,    ///< That, and when the entry ends unless it is read.
+  };
+
   static constexpr unsigned era_bits = 22;
+  /// An entry this heavy, or heavier, is never kept.
+  static constexpr std::uint32_t max_weight = UINT32_MAX;
 
-  /// With `idles`, the block has room for the idle deadline before the header.
-  Entry(std::uint16_t space, bool has_value, bool idles) noexcept
-      : about_(space | (has_value ? has_value_bit : 0) | (idles ? idles_bit : 0)) {}
+  static constexpr std::size_t header_size(Prefix prefix) noexcept {
+    return static_cast<std::size_t>(prefix) * sizeof(Word) + sizeof(Entry);
+  }
 
-  /// A copy of the header, which nobody holds yet.
-  Entry(const Entry& other) noexcept
-      : life_(other.life_), about_(other.about_), weight_(other.weight_) {}
-  Entry& operator=(const Entry&) = delete;
-  ~Entry() = default;
+  /// Makes a header at the start of `block`.
+  static Entry* make(void* block, Prefix prefix, std::uint16_t space, bool has_value) noexcept {
+    auto* words = static_cast<Word*>(block);
+    if (prefix == Prefix::idle) ::new (words++) Word(never);
+    if (prefix != Prefix::none) ::new (words++) Word(space);
+    return ::new (words)
+        Entry(static_cast<std::uint32_t>(prefix) | (has_value ? has_value_bit : 0));
+  }
 
-  [[nodiscard]] std::uint16_t space() const noexcept { return static_cast<std::uint16_t>(about_); }
+  /// Makes a copy of this header, which nobody holds yet, at the start of `block`.
+  Entry* copy_to(void* block) const noexcept {
+    Entry* copy = make(block, prefix(), space(), has_value());
+    copy->set_times(written(), expires());
+    copy->set_era(era());
+    copy->weight_ = weight_;
+    if (idles()) copy->idle_deadline() = idle_deadline().load();
+    return copy;
+  }
+
   /// False for a key alone: one known to be absent, or one being loaded.
-  [[nodiscard]] bool has_value() const noexcept { return (about_ & has_value_bit) != 0; }
-  [[nodiscard]] bool idles() const noexcept { return (about_ & idles_bit) != 0; }
+  [[nodiscard]] bool has_value() const noexcept { return (flags() & has_value_bit) != 0; }
+  [[nodiscard]] bool idles() const noexcept { return prefix() == Prefix::idle; }
   [[nodiscard]] std::uint32_t weight() const noexcept { return weight_; }
-  [[nodiscard]] Instant written() const noexcept { return time_in(about_); }
-  [[nodiscard]] Instant expires() const noexcept { return time_in(life_); }
-  [[nodiscard]] bool is_of(Era era) const noexcept { return ((life_ ^ era) & low_mask) == 0; }
+  [[nodiscard]] std::uint16_t space() const noexcept {
+    return static_cast<std::uint16_t>(origin());
+  }
+  [[nodiscard]] Instant written() const noexcept {
+    return static_cast<Instant>(origin() >> era_bits);
+  }
+  [[nodiscard]] Instant expires() const noexcept { return static_cast<Instant>(life_ >> era_bits); }
+  [[nodiscard]] Word& idle_deadline() const noexcept { return word_before(2); }
 
-  [[nodiscard]] std::atomic<Instant>& idle_deadline() const noexcept {
-    return *(reinterpret_cast<std::atomic<Instant>*>(const_cast<Entry*>(this)) - 1);
+  /// Zero if the entry does not know.
+  [[nodiscard]] Duration age(Instant now) const noexcept {
+    return Duration(prefix() == Prefix::none ? 0 : std::max<Instant>(0, now - written()));
   }
 
   /// When the entry ends, unless it is read first.
@@ -49,60 +79,70 @@ class Entry {
                    : expires();
   }
 
+  /// The part of an era that an entry keeps.
+  static std::uint32_t kept_of(Era era) noexcept { return era & era_mask; }
+  [[nodiscard]] std::uint32_t era() const noexcept { return kept_of(life_); }
+  [[nodiscard]] bool is_of(Era full) const noexcept { return era() == kept_of(full); }
+
   void set_weight(std::size_t weight) noexcept {
     weight_ = static_cast<std::uint32_t>(std::min<std::size_t>(weight, max_weight));
   }
-  void set_era(Era era) noexcept { life_ = (life_ & ~low_mask) | (era & low_mask); }
+  void set_era(Era era) noexcept { life_ = (life_ & ~era_mask) | kept_of(era); }
   void set_times(Instant written, Instant expires) noexcept {
-    about_ = (about_ & low_mask) | static_cast<std::uint64_t>(written) << era_bits;
-    life_ = (life_ & low_mask) | static_cast<std::uint64_t>(expires) << era_bits;
+    life_ = static_cast<std::uint64_t>(expires) << era_bits | era();
+    if (prefix() == Prefix::none) return;
+    const std::uint64_t word = static_cast<std::uint64_t>(written) << era_bits | space();
+    word_before(1).store(static_cast<Instant>(word), std::memory_order_relaxed);
   }
 
-  void add_holder() const noexcept { holders_.fetch_add(1, std::memory_order_relaxed); }
-  void remove_holder() const noexcept { holders_.fetch_sub(1, std::memory_order_release); }
+  void add_holder() const noexcept { state_.fetch_add(one_holder, std::memory_order_relaxed); }
+  void remove_holder() const noexcept { state_.fetch_sub(one_holder, std::memory_order_release); }
   [[nodiscard]] bool is_held() const noexcept {
-    return (holders_.load(std::memory_order_acquire) & ~refreshing_bit) != 0;
+    return state_.load(std::memory_order_acquire) >= one_holder;
   }
 
   /// True for one caller, until `end_refresh`.
   [[nodiscard]] bool begin_refresh() const noexcept {
-    return (holders_.load(std::memory_order_relaxed) & refreshing_bit) == 0 &&
-           (holders_.fetch_or(refreshing_bit) & refreshing_bit) == 0;
+    return (flags() & refreshing_bit) == 0 &&
+           (state_.fetch_or(refreshing_bit) & refreshing_bit) == 0;
   }
-  void end_refresh() const noexcept { holders_.fetch_and(~refreshing_bit); }
+  void end_refresh() const noexcept { state_.fetch_and(~refreshing_bit); }
 
   [[nodiscard]] std::byte* payload() const noexcept {
     return reinterpret_cast<std::byte*>(const_cast<Entry*>(this) + 1);
   }
-
-  [[nodiscard]] std::byte* block() const noexcept { return payload() - block_size(0); }
-  [[nodiscard]] std::size_t block_size(std::size_t payload_size) const noexcept {
-    return header_size(idles()) + payload_size;
-  }
-  static constexpr std::size_t header_size(bool idles) noexcept {
-    return (idles ? sizeof(Instant) : 0) + sizeof(Entry);
-  }
-
-  /// An entry this heavy, or heavier, is never kept.
-  static constexpr std::uint32_t max_weight = UINT32_MAX;
+  [[nodiscard]] std::size_t header_size() const noexcept { return header_size(prefix()); }
+  [[nodiscard]] std::byte* block() const noexcept { return payload() - header_size(); }
 
  private:
-  static constexpr std::uint64_t low_mask = (1U << era_bits) - 1;
-  static constexpr std::uint64_t has_value_bit = 1U << 16;
-  static constexpr std::uint64_t idles_bit = 1U << 17;
-  static constexpr std::uint32_t refreshing_bit = 1U << 31;
+  static constexpr std::uint64_t era_mask = (1U << era_bits) - 1;
+  static constexpr std::uint32_t prefix_mask = 3;
+  static constexpr std::uint32_t has_value_bit = 4;
+  static constexpr std::uint32_t refreshing_bit = 8;
+  static constexpr std::uint32_t one_holder = 16;
 
-  static Instant time_in(std::uint64_t word) noexcept {
-    return static_cast<Instant>(word >> era_bits);
+  explicit Entry(std::uint32_t flags) noexcept : state_(flags) {}
+
+  [[nodiscard]] std::uint32_t flags() const noexcept {
+    return state_.load(std::memory_order_relaxed);
+  }
+  [[nodiscard]] Prefix prefix() const noexcept {
+    return static_cast<Prefix>(flags() & prefix_mask);
+  }
+  [[nodiscard]] Word& word_before(int count) const noexcept {
+    return *(reinterpret_cast<Word*>(const_cast<Entry*>(this)) - count);
+  }
+  [[nodiscard]] std::uint64_t origin() const noexcept {
+    if (prefix() == Prefix::none) return 0;
+    return static_cast<std::uint64_t>(word_before(1).load(std::memory_order_relaxed));
   }
 
-  std::uint64_t life_ = 0;  // expires, era
-  std::uint64_t about_;     // written, flags, space
-  mutable std::atomic<std::uint32_t> holders_{0};
+  std::uint64_t life_ = 0;                    // expires, era
+  mutable std::atomic<std::uint32_t> state_;  // holders, flags
   std::uint32_t weight_ = 1;
 };
 
-static_assert(sizeof(Entry) == 24);
+static_assert(sizeof(Entry) == 16);
 
 /// Keeps one entry from being freed: through a hazard, which writes to no shared memory, or else by
 /// being counted among the entry's holders.
@@ -126,7 +166,8 @@ class Guard {
     return *this;
   }
 
-  ~Guard() {
+  // Were it ever called out of line, a hit would have to keep the guard in memory.
+  [[gnu::always_inline]] ~Guard() {
     if (hazard_ != nullptr) {
       hazard_->store(nullptr, std::memory_order_release);
     } else if (entry_ != nullptr) {

@@ -127,13 +127,11 @@ struct Layout {
     return ref(space, key, hash(key, space.seed()));
   }
 
+  template <bool alone = false>
   [[gnu::always_inline]] static Guard read(Space& space, const KeyView<K>& key, std::uint64_t hash,
-                                           Instant now) {
-    return space.read(
-        hash, now,
-        [&](const Entry& entry) {
-          return entry.space() == space.id() && Key::equal(Layout::key(entry), key);
-        },
+                                           Instant latest) {
+    return space.read<alone>(
+        hash, latest, [&](const Entry& entry) { return Key::equal(Layout::key(entry), key); },
         [&] { return ref(space, key, hash); });
   }
 

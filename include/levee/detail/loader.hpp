@@ -67,6 +67,11 @@ class Loader {
   [[nodiscard]] Space& space() const noexcept { return space_; }
   [[nodiscard]] std::size_t max_batch() const noexcept { return fetcher_.max_batch; }
 
+  /// What the next loaded entry will likely weigh.
+  [[nodiscard]] std::size_t typical_weight() const noexcept {
+    return typical_weight_.load(std::memory_order_relaxed);
+  }
+
   /// The first half of a read: joins or starts a load for each key. `done` is called once, on any
   /// thread and perhaps at once; it must be quick. Returns the loads that the caller must dispatch.
   [[nodiscard]] Flights join(std::vector<NewEntry> keys, std::optional<Duration> timeout,
@@ -110,6 +115,7 @@ class Loader {
   Fetcher fetcher_;
   bool runs_on_waiter_;
   std::atomic<bool> closed_{false};
+  std::atomic<std::size_t> typical_weight_{0};
 };
 
 }  // namespace levee::detail

@@ -44,17 +44,15 @@ class [[nodiscard]] Reading {
     const Instant now = space.now();
     answer_.resize(static_cast<std::size_t>(std::ranges::distance(keys)));
 
-    // Asks memory for a group's buckets, then its entries, so that the waits overlap.
-    std::array<std::uint64_t, 16> hashes{};
+    std::array<std::uint64_t, TableView::prefetch_group> hashes;
     auto key = std::ranges::begin(keys);
     for (std::size_t start = 0; start < answer_.size(); start += hashes.size()) {
       const std::size_t count = std::min(hashes.size(), answer_.size() - start);
       auto ahead = key;
       for (std::size_t i = 0; i < count; ++i, ++ahead) {
         hashes[i] = Entries::hash(*ahead, space.seed());
-        space.table().prefetch_bucket(hashes[i]);
       }
-      for (std::size_t i = 0; i < count; ++i) space.table().prefetch_entry(hashes[i]);
+      space.table().prefetch_entries(std::span(hashes).first(count));
       for (std::size_t i = 0; i < count; ++i, ++key) look_up(*key, hashes[i], now, start + i);
     }
   }
@@ -97,7 +95,7 @@ class [[nodiscard]] Reading {
 
  private:
   [[gnu::always_inline]] static Result<V> result_of(Guard entry, Tier tier, Instant now) noexcept {
-    const Duration age(std::max<Instant>(0, now - entry->written()));
+    const Duration age = entry->age(now);
     if (!entry->has_value()) return {{}, tier, age};
     const V& value = Entries::value(*entry);
     return {{std::move(entry), value}, tier, age};

@@ -8,6 +8,7 @@
 #include <memory>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 namespace levee::detail {
 
@@ -31,26 +32,22 @@ class SegmentedArray {
   }
 
   /// An element that `at` has already made.
-  T& operator[](std::uint32_t index) const noexcept {
-    const unsigned segment = segment_of(index);
-    return segments_[segment].load(std::memory_order_acquire)[offset_in(segment, index)];
-  }
+  T& operator[](std::uint32_t index) const noexcept { return element(origin_for(index), index); }
 
   /// The element, made along with its segment if need be.
   T& at(std::uint32_t index) {
-    const unsigned segment = segment_of(index);
-    T* elements = segments_[segment].load(std::memory_order_acquire);
-    if (elements == nullptr) [[unlikely]] {
-      elements = add(segment);
+    std::uintptr_t origin = origin_for(index);
+    if (origin == 0) [[unlikely]] {
+      origin = add(segment_of(index));
     }
-    return elements[offset_in(segment, index)];
+    return element(origin, index);
   }
 
   template <class Visit>
   void for_each(Visit visit) const {
     for (unsigned segment = first_segment; segment < segments_.size(); ++segment) {
       if (T* elements = segments_[segment].load()) {
-        for (T& element : std::span(elements, length_of(segment))) visit(element);
+        for (T& each : std::span(elements, length_of(segment))) visit(each);
       }
     }
   }
@@ -60,24 +57,28 @@ class SegmentedArray {
   static constexpr std::uint32_t first_mask = (1U << first_bits) - 1;
 
   static unsigned segment_of(std::uint32_t index) noexcept {
-    return 31U ^ static_cast<unsigned>(__builtin_clz(index | first_mask));
-  }
-  static std::uint32_t offset_in(unsigned segment, std::uint32_t index) noexcept {
-    return index - ((1U << segment) & ~first_mask);
+    return 63U ^ static_cast<unsigned>(__builtin_clzll(index | first_mask));
   }
   static std::size_t length_of(unsigned segment) noexcept {
     return std::size_t{1} << (segment == first_segment ? first_bits : segment);
   }
+  [[nodiscard]] std::uintptr_t origin_for(std::uint32_t index) const noexcept {
+    return origins_[segment_of(index)].load(std::memory_order_acquire);
+  }
+  static T& element(std::uintptr_t origin, std::uint32_t index) noexcept {
+    return *std::bit_cast<T*>(origin + index * sizeof(T));
+  }
 
-  [[gnu::noinline]] T* add(unsigned segment) {
+  [[gnu::noinline]] std::uintptr_t add(unsigned segment) {
     T* elements = static_cast<T*>(allocate_zeroed(length_of(segment) * sizeof(T)));
     if constexpr (!std::is_trivially_destructible_v<T>) {
       std::uninitialized_value_construct_n(elements, length_of(segment));
     }
-    T* earlier = nullptr;
-    if (segments_[segment].compare_exchange_strong(earlier, elements)) return elements;
-    destroy(elements, segment);
-    return earlier;
+    if (T* earlier = nullptr; !segments_[segment].compare_exchange_strong(earlier, elements)) {
+      destroy(std::exchange(elements, earlier), segment);
+    }
+    const std::uint32_t first_index = (1U << segment) & ~first_mask;
+    return origins_[segment] = std::bit_cast<std::uintptr_t>(elements) - first_index * sizeof(T);
   }
 
   static void destroy(T* elements, unsigned segment) noexcept {
@@ -85,6 +86,8 @@ class SegmentedArray {
     free_zeroed(elements, length_of(segment) * sizeof(T));
   }
 
+  /// For each segment, where element 0 would lie if the segment reached back that far.
+  std::array<std::atomic<std::uintptr_t>, 32> origins_{};
   std::array<std::atomic<T*>, 32> segments_{};
 };
 

@@ -79,6 +79,9 @@ class Space {
   struct Options {
     const EntryType* type = nullptr;
     Lifetimes lifetimes{};
+    /// Whether entries know their age. They must in a store with other spaces, and for proofs or
+    /// refresh.
+    bool keeps_origin = true;
     /// Pools of the store: where values and where absent keys are counted and evicted.
     std::uint16_t value_pool = 0;
     std::uint16_t absent_pool = 0;
@@ -94,6 +97,10 @@ class Space {
   [[nodiscard]] std::uint16_t id() const noexcept { return id_; }
   [[nodiscard]] std::uint64_t seed() const noexcept { return seed_; }
   [[nodiscard]] Instant now() const noexcept { return read_clock(clock_); }
+  /// No earlier than `now`, and cheaper.
+  [[nodiscard]] Instant latest() const noexcept {
+    return clock_ != nullptr ? clock_->now().count() : clock_bound();
+  }
   [[nodiscard]] Era era() const noexcept { return era_.load(std::memory_order_acquire); }
   [[nodiscard]] const Options& options() const noexcept { return options_; }
   [[nodiscard]] const TableView& table() const noexcept { return table_; }
@@ -113,19 +120,41 @@ class Space {
   }
 
   /// A read that counts: in the statistics, for eviction, and against idle expiry.
-  template <class Matches, class Key>
-  [[gnu::always_inline]] Guard read(std::uint64_t hash, Instant now, Matches matches, Key key) {
-    ThreadRecord& thread = this_thread();
-    Guard found = table_.find(thread, hash, true, matches, key);
-    if (!found || !is_usable(*found, now)) {
-      tallies(thread).misses.add();
-      return {};
+  ///
+  /// The usual hit and the usual miss are settled here in as few instructions as can be, since the
+  /// fewer there are, the more reads the processor has waiting for memory at once. Anything else
+  /// goes the general way, for which `key()` gives the key that `has_key` compares.
+  ///
+  /// It is no later than `latest`. A space is `alone` if it has its store to itself and needs no
+  /// proofs.
+  template <bool alone, class HasKey, class Key>
+  [[gnu::always_inline]] Guard read(std::uint64_t hash, Instant latest, HasKey has_key, Key key) {
+    Hazard& hazard = *thread_locals.quick_hazard;
+    if (hazard.load(std::memory_order_acquire) == nullptr) [[likely]] {
+      const auto [cell, is_absent] = table_.glance(hash);
+      if (is_absent) {
+        tallies_.at(thread_locals.index).misses.add();
+        return {};
+      }
+      if (const Slot slot = cell != nullptr ? cell->load() : Slot(); slot.holds_entry())
+          [[likely]] {
+        const Entry& entry = *slot.entry();
+        hazard.store(&entry, std::memory_order_release);
+        std::atomic_signal_fence(std::memory_order_seq_cst);
+        Guard guard(&entry, &hazard);
+        // Still in the table after the hazard was set: whoever removes it will see the hazard.
+        if (cell->load() == slot && (alone || entry.space() == id_) && has_key(entry) &&
+            (alone || latest < proven_until_.load(std::memory_order_acquire)) &&
+            entry.era() == quick_era_.load(std::memory_order_acquire) && latest < entry.expires())
+            [[likely]] {
+          cell->count_hit(slot);
+          tallies_.at(thread_locals.index).hits.add();
+          return guard;
+        }
+      }
     }
-    tallies(thread).hits.add();
-    if (watches_reads_) [[unlikely]] {
-      note_read(*found, now);
-    }
-    return found;
+    const Guard::Parts found = read_generally(key());
+    return {found.entry, found.hazard};
   }
 
   /// A read that leaves no trace.
@@ -139,7 +168,7 @@ class Space {
 
   /// The size of the block that holds `entry`.
   [[nodiscard]] std::size_t block_size(const Entry& entry) const noexcept {
-    return entry.block_size(options_.type->payload_size(entry));
+    return entry.header_size() + options_.type->payload_size(entry);
   }
 
   /// Sets when an entry was written and, from that, when it ends.
@@ -175,6 +204,8 @@ class Space {
   [[nodiscard]] std::size_t weight() const { return total(&Tallies::weight); }
 
  private:
+  void set_era(Era era) noexcept;
+  Guard::Parts read_generally(const KeyRef& key);
   void note_read(const Entry& entry, Instant now) const;
   [[nodiscard]] std::size_t total(Tally Tallies::* tally) const;
 
@@ -182,10 +213,13 @@ class Space {
   const Clock* clock_;
   std::uint64_t seed_;
   std::atomic<Era> era_{0};
+  /// The era as entries keep it, or one that none has if a read has more to do than be counted.
+  std::atomic<std::uint32_t> quick_era_{0};
   std::atomic<Instant> proven_until_;
   std::uint16_t id_;
-  bool watches_reads_;
+
   bool weighs_bytes_;
+  Entry::Prefix prefix_;
   SegmentedArray<Tallies, 2> tallies_;
   local::Store& store_;
   Options options_;

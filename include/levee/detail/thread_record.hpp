@@ -30,12 +30,21 @@ struct alignas(64) ThreadRecord {
   std::array<Hazard, 15> hazards{};
 };
 
-extern constinit thread_local ThreadRecord* current_thread;
+/// What a thread keeps closest to hand.
+struct ThreadLocals {
+  ThreadRecord* record = nullptr;
+  /// The record's first hazard. Until there is a record, and where the kernel does not fence, it is
+  /// one that is never free, so that a hit checks for all three with one comparison.
+  Hazard* quick_hazard = nullptr;
+  std::uint32_t index = 0;
+};
+
+extern constinit thread_local ThreadLocals thread_locals;
 
 ThreadRecord& register_thread();
 
 inline ThreadRecord& this_thread() {
-  ThreadRecord* record = current_thread;
+  ThreadRecord* record = thread_locals.record;
   if (record != nullptr) [[likely]] {
     return *record;
   }

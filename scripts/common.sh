@@ -1,0 +1,49 @@
+# Shared by the scripts here and by CI. Sourcing it moves to the repository's root.
+# shellcheck shell=bash
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+# Installs the Debian packages that are missing, through sudo if need be.
+install_packages() {
+  local package missing=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ! command -v apt-get >/dev/null; then
+    echo "No apt-get here: going on as if you have the equivalents of ${missing[*]}" >&2
+    return 0
+  fi
+  echo "Installing ${missing[*]}"
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  ((EUID == 0)) || apt=(sudo "${apt[@]}")
+  "${apt[@]}" update
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+install_build_packages() {
+  local boost=()
+  # Any Boost that is there stays, since its versions' packages remove each other.
+  if [[ ! -e /usr/include/boost/asio.hpp ]]; then
+    boost=(libboost-dev)
+    if grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then boost=(libboost1.81-dev); fi
+  fi
+  install_packages g++ cmake ninja-build "${boost[@]}" libcli11-dev libfmt-dev libspdlog-dev \
+    libsqlite3-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev redis-tools sqlite3
+}
+
+# configure TREE [CMAKE OPTION...]
+configure() {
+  local tree=$1 generator=(-G Ninja)
+  shift
+  if [[ -e $tree/CMakeCache.txt ]]; then generator=(); fi
+  cmake -S . -B "$tree" "${generator[@]}" --log-level=WARNING "$@"
+}
+
+# build TREE [TARGET...]
+build() {
+  local tree=$1
+  shift
+  cmake --build "$tree" --parallel "$(nproc)" --target "${@:-all}"
+}
