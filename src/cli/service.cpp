@@ -1,5 +1,6 @@
 #include "cli/service.hpp"
 
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <chrono>
@@ -12,6 +13,11 @@ Service::Service() {
     setrlimit(RLIMIT_NOFILE, &files);
   }
   std::signal(SIGPIPE, SIG_IGN);
+
+  // Left to itself, malloc keeps megabytes for each thread that has once handled a large value. The
+  // count stays well under the kernel's limit on mappings.
+  mallopt(M_MMAP_THRESHOLD, 64 << 10);
+  mallopt(M_MMAP_MAX, 30'000);
 
   sigemptyset(&stop_signals_);
   sigaddset(&stop_signals_, SIGTERM);

@@ -24,6 +24,7 @@ Connection::Connection(Loop& loop, Socket socket, std::int64_t id)
 
 void Connection::take_turn() {
   if (!socket_.is_open()) return;
+  if (session_.output().empty()) session_.output() = std::move(loop_.spare_output());
   session_.run();
   const std::size_t unsent = session_.output().size();
   if (!send() || is_done() || !account_for_buffers()) {
@@ -56,7 +57,10 @@ bool Connection::send() {
       return false;
     }
   }
-  if (session_.is_idle()) output.trim(limits::free_bytes / 2);
+  if (output.empty()) {
+    output.trim(4 * limits::mib);
+    loop_.spare_output() = std::move(output);
+  }
   return true;
 }
 

@@ -46,6 +46,9 @@ class Loop {
   // These are for the loop's connections.
   [[nodiscard]] Context& context() const noexcept { return context_; }
   [[nodiscard]] Batch& batch() noexcept { return batch_; }
+  /// An empty buffer that a connection borrows until its replies are sent, so that most are written
+  /// to the same warm memory and an idle connection holds none.
+  [[nodiscard]] resp::Buffer& spare_output() noexcept { return spare_output_; }
   [[nodiscard]] const std::shared_ptr<Mailbox>& mailbox() const noexcept { return mailbox_; }
   [[nodiscard]] bool is_draining() const noexcept { return is_draining_; }
   void forget(std::int64_t connection);
@@ -53,6 +56,7 @@ class Loop {
  private:
   Context& context_;
   Batch batch_;
+  resp::Buffer spare_output_;
   asio::io_context io_{1};
   asio::executor_work_guard<IoExecutor> work_{io_.get_executor()};
   std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>(*this);

@@ -49,6 +49,8 @@ void Pool::Session::read(const Cancelled& cancelled, const std::function<void(Sn
     connection.forget_statements();
     // SQLite reloads the schema only when a statement runs, which is too late for planning.
     connection.statement("select 1 from sqlite_schema limit 1").run();
+    // The kernel already caches the file, and 2 MB for each connection would be outside `memory`.
+    connection.statement("pragma cache_size = -256").run();
     planned_for = schema;
   }
   Snapshot snapshot{connection, plans};
