@@ -2,6 +2,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -20,7 +21,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t batch_keys = 4096;
 
-enum class Workload { read, mixed, evict };
+enum class Workload : std::uint8_t { read, mixed, evict };
 
 struct Tally {
   std::size_t operations = 0;

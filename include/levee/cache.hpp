@@ -52,7 +52,7 @@ class Cache {
     return {loader_, key, timeout};
   }
 
-  template <detail::KeysOf<K> Keys>
+  template <detail::KeysOf<K> Keys = std::initializer_list<std::remove_cvref_t<KeyView>>>
   ReadingMany get_many_async(const Keys& keys, Timeout timeout = std::nullopt) const {
     return {loader_, keys, timeout};
   }

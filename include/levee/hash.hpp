@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <string>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
@@ -34,13 +35,16 @@ concept TupleLike = requires { std::tuple_size<T>::value; };
 struct Hash {
   template <class K>
   std::uint64_t operator()(const K& key, std::uint64_t seed) const {
-    if constexpr (std::is_class_v<K> && std::convertible_to<const K&, std::string_view>) {
-      return detail::hash_bytes(key, seed);
+    constexpr bool is_text = std::same_as<K, std::string> || std::same_as<K, std::string_view>;
+    if constexpr (!is_text && std::is_default_constructible_v<std::hash<K>>) {
+      return detail::hash_word(std::hash<K>{}(key), seed);
     } else if constexpr (detail::TupleLike<K>) {
       std::apply([&](const auto&... part) { ((seed = (*this)(part, seed)), ...); }, key);
       return seed;
     } else {
-      return detail::hash_word(std::hash<K>{}(key), seed);
+      static_assert(std::convertible_to<const K&, std::string_view>,
+                    "the key type needs a std::hash, or a hasher as the cache's third argument");
+      return detail::hash_bytes(key, seed);
     }
   }
 };

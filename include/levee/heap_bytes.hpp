@@ -9,6 +9,7 @@
 #include <tuple>
 #include <type_traits>
 #include <variant>
+#include <vector>
 
 #include <levee/detail/fields.hpp>
 #include <levee/hash.hpp>
@@ -36,8 +37,9 @@ std::size_t storage_bytes(const T& container) {
   constexpr std::size_t element = sizeof(std::ranges::range_value_t<const T>);
   if constexpr (std::ranges::contiguous_range<const T> && requires { container.capacity(); }) {
     const void* data = std::ranges::data(container);
-    const bool inside = !std::less<const void*>()(data, std::addressof(container)) &&
-                        std::less<const void*>()(data, std::addressof(container) + 1);
+    const bool inside =
+        !std::less<>()(data, static_cast<const void*>(std::addressof(container))) &&
+        std::less<>()(data, static_cast<const void*>(std::addressof(container) + 1));
     return inside ? 0 : malloc_size(container.capacity() * element);
   } else {
     const auto count = static_cast<std::size_t>(std::ranges::distance(container));
@@ -58,7 +60,9 @@ std::size_t heap_bytes(const T& value, int hops) {
                 }) {
     return value.heap_bytes();
   } else if constexpr (std::is_trivially_destructible_v<T>) {
-    return 0;
+    return 0;  // NOLINT(bugprone-branch-clone): it must come before the rest
+  } else if constexpr (std::same_as<T, std::vector<bool>>) {
+    return malloc_size(value.capacity() / 8);
   } else if constexpr (is_instance_of<T, std::optional>) {
     return value ? sum(*value) : 0;
   } else if constexpr (is_instance_of<T, std::variant>) {
@@ -69,11 +73,14 @@ std::size_t heap_bytes(const T& value, int hops) {
   } else if constexpr (TupleLike<T> && !Container<T>) {
     return std::apply(sum, value);
   } else if constexpr (Container<T>) {
-    std::size_t bytes = TupleLike<T> ? 0 : storage_bytes(value);
-    if constexpr (!std::is_trivially_destructible_v<std::ranges::range_value_t<const T>>) {
+    const std::size_t storage = TupleLike<T> ? 0 : storage_bytes(value);
+    if constexpr (std::is_trivially_destructible_v<std::ranges::range_value_t<const T>>) {
+      return storage;
+    } else {
+      std::size_t bytes = storage;
       for (const auto& element : value) bytes += sum(element);
+      return bytes;
     }
-    return bytes;
   } else if constexpr (PlainStruct<T>) {
     return apply_to_fields(value, sum);
   } else {

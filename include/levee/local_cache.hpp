@@ -23,6 +23,19 @@
 
 namespace levee {
 
+/// A number of bytes. It is a class only so that a cache which is not bounded by bytes never looks
+/// inside V, which some types do not allow.
+template <class K, class V>
+struct ByteBound {
+  ByteBound() = default;
+  template <std::integral Count>
+  ByteBound(Count count)
+      : bytes(static_cast<std::size_t>(count)), weigh(&detail::Layout<K, V>::weigh_value) {}
+
+  std::optional<std::size_t> bytes;
+  void (*weigh)(detail::Entry&) = nullptr;
+};
+
 template <class K, class V>
 struct LocalCacheOptions {
   using KeyView = detail::KeyView<K>;
@@ -30,7 +43,7 @@ struct LocalCacheOptions {
   /// Set exactly one of the three bounds.
   std::optional<std::size_t> max_entries{};
   /// Counts keys, values (see heap_bytes.hpp) and the cache's own overhead.
-  std::optional<std::size_t> max_bytes{};
+  ByteBound<K, V> max_bytes{};
   /// Bounds the sum of `weigher` over all entries. A weight of zero counts as one.
   std::optional<std::size_t> max_weight{};
   std::function<std::size_t(KeyView, const V&)> weigher{};
@@ -123,6 +136,12 @@ class LocalCache {
     });
   }
 
+  template <std::invocable F>
+    requires(!detail::LoadsOne<F, K, V>)
+  [[nodiscard]] Result<V> get_or_load(KeyView key, F load) const {
+    return get_or_load(key, [&load](const K& /*key*/) { return load(); });
+  }
+
   /// One result per key, in order. A batch loader gets the misses together.
   template <detail::KeysOf<K> Keys = std::initializer_list<OwnedKey>>
   [[nodiscard]] std::vector<Result<V>> get_or_load_many(const Keys& keys) const {
@@ -132,7 +151,7 @@ class LocalCache {
   /// Loads on a thread of the cache's. `co_await` the return value, or call `.then(callback)`.
   ReadingOne get_or_load_async(KeyView key) const { return {core_.loader(), key, std::nullopt}; }
 
-  template <detail::KeysOf<K> Keys>
+  template <detail::KeysOf<K> Keys = std::initializer_list<OwnedKey>>
   ReadingMany get_or_load_many_async(const Keys& keys) const {
     return {core_.loader(), keys, std::nullopt};
   }
@@ -176,6 +195,7 @@ class LocalCache {
 
   /// Applies the weigher and `ttl_by` to a new entry, and returns its own limit on its lifetime.
   static Duration appraise(const Options& options, detail::Entry& entry) {
+    if (options.max_bytes.bytes) options.max_bytes.weigh(entry);
     if (options.weigher) {
       entry.set_weight(
           std::max<std::size_t>(1, options.weigher(Entries::key(entry), Entries::value(entry))));
@@ -196,7 +216,7 @@ class LocalCache {
 
   /// Makes the entry for a loaded or computed value. `options` is a pointer, shared or plain.
   static auto keeper(auto options) {
-    return [options](detail::Space& space, KeyView key, V&& value) {
+    return [options = std::move(options)](detail::Space& space, KeyView key, V&& value) {
       detail::Loaded loaded{.entry = Entries::make(space, key, std::move(value))};
       loaded.lifetime = appraise(*options, *loaded.entry);
       return loaded;
@@ -207,7 +227,7 @@ class LocalCache {
     const auto require = [](bool condition, const char* message) {
       if (!condition) throw OptionError(message);
     };
-    require(int{options.max_entries.has_value()} + int{options.max_bytes.has_value()} +
+    require(int{options.max_entries.has_value()} + int{options.max_bytes.bytes.has_value()} +
                     int{options.max_weight.has_value()} ==
                 1,
             "set exactly one of max_entries, max_bytes and max_weight");
@@ -235,11 +255,11 @@ class LocalCache {
         shared->on_removal(Entries::key(entry), Entries::value(entry), cause);
       };
     }
-    const Unit unit = options.max_entries ? Unit::entries
-                      : options.max_bytes ? Unit::bytes
-                                          : Unit::weight;
+    const Unit unit = options.max_entries       ? Unit::entries
+                      : options.max_bytes.bytes ? Unit::bytes
+                                                : Unit::weight;
     return {{.unit = unit,
-             .capacity = options.max_entries.value_or(0) + options.max_bytes.value_or(0) +
+             .capacity = options.max_entries.value_or(0) + options.max_bytes.bytes.value_or(0) +
                          options.max_weight.value_or(0),
              .clock = options.clock,
              .plain_entry_size = space.type->destroy == nullptr ? sizeof(K) + sizeof(V) : 0},

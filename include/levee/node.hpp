@@ -40,7 +40,7 @@ class Node {
   Cache<K, V> cache(const std::string& name, CacheOptions options, F loader) {
     using Entries = detail::Layout<K, V>;
     const auto keep = [](detail::Space& space, detail::KeyView<K> key, V&& value) {
-      return detail::Loaded{.entry = Entries::make(space, key, std::move(value))};
+      return detail::Loaded{.entry = Entries::make_weighed(space, key, std::move(value))};
     };
     return Cache<K, V>(open(name, std::move(options), Entries::type(),
                             detail::make_fetcher<K, V, Hash>(std::move(loader), keep)));
@@ -51,7 +51,7 @@ class Node {
   /// Codec.
   template <class K, class V = std::string>
   Cache<K, V> cache(const std::string& name, CacheOptions options) {
-    add(name, std::move(options));
+    add(name, std::move(options), detail::make_row_binding<K, V>());
     return cache<K, V>(name);
   }
 
@@ -63,7 +63,7 @@ class Node {
   }
 
  private:
-  void add(const std::string& name, CacheOptions options);
+  void add(const std::string& name, CacheOptions options, const detail::RowBinding& binding);
   std::shared_ptr<detail::Loader> open(const std::string& name, CacheOptions options,
                                        const detail::EntryType& type, detail::Fetcher fetcher);
   std::shared_ptr<detail::Loader> open(const std::string& name, std::type_index opened_as,

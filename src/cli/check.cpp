@@ -21,6 +21,11 @@ std::string counted(std::size_t count, std::string_view noun) {
 
 void check(const std::filesystem::path& file) {
   const config::Config config = ConfiguredNode(file).config;
+  if (const auto folder = std::filesystem::path(config.server.listen.path).parent_path();
+      !folder.empty() && !std::filesystem::is_directory(folder)) {
+    throw config.locate(OptionError("the socket's folder does not exist: " + folder.string(),
+                                    {"server", "listen"}));
+  }
   std::size_t suggestions = 0;
   const auto report = [&](const std::string& subject, const std::vector<std::string>& advice) {
     fmt::print("{}\n", subject);

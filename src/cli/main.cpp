@@ -104,7 +104,9 @@ std::string usage_error(const CLI::App* app, const CLI::Error& error) {
   std::vector<std::string> commands;
   for (const CLI::App* command : app->get_subcommands({})) commands.push_back(command->get_name());
   const std::string typed = app->remaining().front();
-  return fmt::format("levee: unknown command '{}'{}\nSee 'levee --help'.\n", typed,
+  commands.insert(commands.end(), {"--help", "--version"});
+  return fmt::format("levee: unknown {} '{}'{}\nSee 'levee --help'.\n",
+                     typed.starts_with('-') ? "option" : "command", typed,
                      text::did_you_mean(typed, commands));
 }
 

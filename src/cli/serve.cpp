@@ -14,7 +14,9 @@ void serve(const std::filesystem::path& file) {
   spdlog::info("listening on {}", server.address().to_string());
   service.wait_for_stop();
   spdlog::info("finishing the requests in progress");
-  server.stop();
+  if (const auto cut = server.stop(); cut > 0) {
+    spdlog::warn("closed {} connections that had not finished in time", cut);
+  }
   spdlog::info("stopped");
 }
 

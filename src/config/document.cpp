@@ -79,15 +79,15 @@ std::string_view hint_for(std::string_view complaint, std::string_view line) {
 }  // namespace
 
 toml::table parse_document(std::string_view text, const std::filesystem::path& file) {
-  if (text.size() > max_file_size) {
-    throw OptionError(
-        fmt::format("{}: the file is over {} MiB", file.string(), max_file_size >> 20U));
-  }
   if (text.starts_with("SQLite format 3")) {
     throw OptionError(
         fmt::format("{0}: this is a database; make a configuration for it with: "
                     "levee init {0} > levee.toml",
                     file.string()));
+  }
+  if (text.size() > max_file_size) {
+    throw OptionError(
+        fmt::format("{}: the file is over {} MiB", file.string(), max_file_size >> 20U));
   }
   if (const auto position = position_nested_too_deep(text)) {
     throw OptionError(fmt::format("{}:{}: nested more than {} deep", file.string(),

@@ -35,6 +35,7 @@ std::vector<std::string> Value::texts() const {
   if (array == nullptr || (!array->empty() && !array->is_homogeneous(toml::node_type::string))) {
     throw std::invalid_argument(R"(write a list of names in quotes, such as ["id", "name"])");
   }
+  if (array->empty()) throw std::invalid_argument("the list is empty; name some, or remove it");
   std::vector<std::string> texts;
   for (const toml::node& element : *array) texts.push_back(Value(element, folder_).text());
   return texts;

@@ -21,16 +21,22 @@ namespace {
 class NodeLoader final : public Loader {
  public:
   NodeLoader(detail::Space& space, detail::Fetcher fetcher, Source& source, Timers& timers,
-             const Executor& executor)
-      : Loader(space, std::move(fetcher), false),
+             const Executor& executor, std::weak_ptr<void> owner)
+      : Loader(space, std::move(fetcher)),
         source_(source),
         timers_(timers),
-        executor_(executor) {}
+        executor_(executor),
+        owner_(std::move(owner)) {}
 
-  void dispatch(Flights flights) override { source_.submit(*this, std::move(flights)); }
+  void dispatch(Flights flights) override {
+    source_.submit(*this, std::move(flights), owner_.lock());
+  }
   void deliver(std::function<void()> callback) override { executor_(std::move(callback)); }
 
  private:
+  [[nodiscard]] bool may_run_here() const override { return source_.is_own_worker(); }
+  Flights run_here(FlightSpan flights) override { return source_.run(*this, flights); }
+
   void limit(const std::shared_ptr<local::Read>& read, Duration timeout) override {
     const Timers::Id timer = timers_.add(timers_.after(timeout), [read, timeout] {
       read->give_up(std::make_shared<Error>(
@@ -42,6 +48,7 @@ class NodeLoader final : public Loader {
   Source& source_;
   Timers& timers_;
   const Executor& executor_;
+  std::weak_ptr<void> owner_;
 };
 
 std::size_t checked_memory(std::size_t memory) {
@@ -75,8 +82,8 @@ struct Engine::Cache {
 Engine::Engine(NodeOptions options)
     : memory_(checked_memory(options.memory)),
       clock_(std::move(options.clock)),
-      store_(std::make_unique<local::Store>(
-          detail::StoreOptions{.unit = detail::Unit::bytes, .capacity = memory_, .clock = clock_})),
+      store_(
+          local::Store::make({.unit = detail::Unit::bytes, .capacity = memory_, .clock = clock_})),
       // However many junk keys are asked for, they push out no more than this.
       absent_pool_(store_->add_pool(memory_ / 10)),
       callback_threads_(
@@ -95,9 +102,13 @@ Engine::Engine(NodeOptions options)
   for (auto& [name, cache] : options.caches) add_sql_cache(name, std::move(cache));
 }
 
-Engine::~Engine() { close(); }
+Engine::~Engine() {
+  close();
+  store_->stop_housekeeping();
+}
 
-void Engine::add_sql_cache(const std::string& name, CacheOptions options) {
+void Engine::add_sql_cache(const std::string& name, CacheOptions options,
+                           const detail::RowBinding* binding) {
   const std::lock_guard lock(mutex_);
   within("cache", name, [&] {
     validate_sql_cache(options);
@@ -107,6 +118,7 @@ void Engine::add_sql_cache(const std::string& name, CacheOptions options) {
       throw OptionError(fmt::format("source '{}' has no url", options.source), {"source"});
     }
     auto query = source.database()->prepare(options, parse_pattern(options.key));
+    if (binding != nullptr) check_fit(query->pattern(), *binding);
     for (const auto& [other_name, other] : caches_) {
       if (other->query && other->query->pattern().overlaps(query->pattern())) {
         throw OptionError(fmt::format("some keys would match both {} and cache '{}' ({})",
@@ -216,8 +228,8 @@ Loader& Engine::open(Cache& cache, const detail::EntryType& type, detail::Fetche
        .value_pool = options.memory ? store_->add_pool(*options.memory) : std::uint16_t{0},
        .absent_pool = absent_pool_});
   if (follower != nullptr) follower->add(space);
-  cache.loader =
-      std::make_unique<NodeLoader>(space, std::move(fetcher), *cache.source, *timers_, executor_);
+  cache.loader = std::make_unique<NodeLoader>(space, std::move(fetcher), *cache.source, *timers_,
+                                              executor_, weak_from_this());
   return *cache.loader;
 }
 

@@ -33,7 +33,7 @@ class Timers;
 
 /// A node's caches, sources and memory, under both the library and the server. A cache holds no
 /// entries until it is opened, which fixes their type. Any thread may call any member.
-class Engine {
+class Engine : public std::enable_shared_from_this<Engine> {
  public:
   struct SqlCache {
     std::string name;
@@ -46,7 +46,9 @@ class Engine {
   Engine& operator=(const Engine&) = delete;
   ~Engine();
 
-  void add_sql_cache(const std::string& name, CacheOptions options);
+  /// With a binding, the cache is added only if that will be able to open it.
+  void add_sql_cache(const std::string& name, CacheOptions options,
+                     const detail::RowBinding* binding = nullptr);
   detail::Loader& open_sql_cache(const std::string& name, std::type_index opened_as,
                                  const detail::EntryType& type, detail::RowBinding binding);
   detail::Loader& add_loader_cache(const std::string& name, CacheOptions options,
@@ -72,7 +74,7 @@ class Engine {
 
   std::size_t memory_;
   std::shared_ptr<const Clock> clock_;
-  std::unique_ptr<local::Store> store_;
+  std::shared_ptr<local::Store> store_;
   std::uint16_t absent_pool_;
   std::unique_ptr<local::WorkerPool> callback_threads_;
   Executor executor_;

@@ -27,7 +27,7 @@ Keyspace::Keyspace(Engine& engine)
         engine.open_sql_cache(name, typeid(TextCache), TextEntries::type(), bind_as_text(*pattern));
     caches_.push_back({name, pattern, &loader, &loader.space()});
   }
-  std::ranges::stable_sort(caches_, {}, prefix_of);
+  std::ranges::sort(caches_, {}, prefix_of);
   for (const TextCache& cache : caches_) {
     std::size_t end = enclosing_.size();
     while (end > 0 && !prefix_of(cache).starts_with(prefix_of(caches_[end - 1]))) {

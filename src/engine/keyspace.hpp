@@ -35,7 +35,7 @@ struct TextKey {
   [[nodiscard, gnu::always_inline]] detail::Guard read(detail::Instant now) const {
     return TextEntries::read(*cache->space, id, hash, now);
   }
-  [[nodiscard]] detail::NewEntry to_load() const { return TextEntries::make(*cache->space, id); }
+
   void invalidate() const { cache->space->erase(TextEntries::ref(*cache->space, id, hash)); }
 };
 

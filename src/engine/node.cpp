@@ -18,8 +18,8 @@ Node::~Node() {
   if (engine_) engine_->close();
 }
 
-void Node::add(const std::string& name, CacheOptions options) {
-  engine_->add_sql_cache(name, std::move(options));
+void Node::add(const std::string& name, CacheOptions options, const detail::RowBinding& binding) {
+  engine_->add_sql_cache(name, std::move(options), &binding);
 }
 
 std::shared_ptr<detail::Loader> Node::open(const std::string& name, CacheOptions options,

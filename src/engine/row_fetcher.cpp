@@ -13,7 +13,22 @@ namespace {
 using detail::Entry;
 using detail::Loaded;
 
-void check_fit(const key::Pattern& pattern, const std::vector<bool>& integer_parts) {
+Loaded load(detail::Space& space, const Entry& key, const source::Fetched& row,
+            const detail::RowBinding& binding) {
+  using enum source::Fetched::Status;
+  if (row.status == failed) return {.error = std::make_shared<Error>(ErrorCode::source, row.text)};
+  if (row.status == absent) return {.cacheable = row.cacheable};
+  try {
+    return {.entry = binding.make_entry(space, key, row.text), .cacheable = row.cacheable};
+  } catch (...) {
+    return {.error = detail::current_source_error()};
+  }
+}
+
+}  // namespace
+
+void check_fit(const key::Pattern& pattern, const detail::RowBinding& binding) {
+  const std::vector<bool>& integer_parts = binding.integer_parts;
   const auto placeholders = pattern.placeholders();
   if (integer_parts.size() != placeholders.size()) {
     throw OptionError(fmt::format("{} has {} placeholders and the key type has {} parts",
@@ -30,22 +45,8 @@ void check_fit(const key::Pattern& pattern, const std::vector<bool>& integer_par
   }
 }
 
-Loaded load(detail::Space& space, const Entry& key, const source::Fetched& row,
-            const detail::RowBinding& binding) {
-  using enum source::Fetched::Status;
-  if (row.status == failed) return {.error = std::make_shared<Error>(ErrorCode::source, row.text)};
-  if (row.status == absent) return {.cacheable = row.cacheable};
-  try {
-    return {.entry = binding.make_entry(space, key, row.text), .cacheable = row.cacheable};
-  } catch (...) {
-    return {.error = detail::current_source_error()};
-  }
-}
-
-}  // namespace
-
 detail::Fetcher make_row_fetcher(source::Query& query, detail::RowBinding binding) {
-  check_fit(query.pattern(), binding.integer_parts);
+  check_fit(query.pattern(), binding);
   auto fetch = [&query, binding = std::move(binding)](detail::Space& space,
                                                       std::span<const Entry* const> keys,
                                                       const source::Cancelled& cancelled) {
@@ -56,9 +57,9 @@ detail::Fetcher make_row_fetcher(source::Query& query, detail::RowBinding bindin
     std::vector<source::Fetched> rows = query.fetch(parts, cancelled);
     std::vector<Loaded> loaded;
     loaded.reserve(keys.size());
-    for (std::size_t i = 0; i < keys.size(); ++i) {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
       // Each row's text goes as soon as it is copied, since a batch of large rows is large.
-      loaded.push_back(load(space, *keys[i], std::exchange(rows.at(i), {}), binding));
+      loaded.push_back(load(space, *keys[i], std::exchange(rows[i], {}), binding));
     }
     return loaded;
   };

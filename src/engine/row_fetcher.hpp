@@ -7,7 +7,10 @@
 
 namespace levee::engine {
 
-/// Loads entries from a query's rows. Throws OptionError if the keys do not fit its pattern.
+/// Throws OptionError if the binding's keys do not fit the pattern.
+void check_fit(const key::Pattern& pattern, const detail::RowBinding& binding);
+
+/// Loads entries from a query's rows. Checks the fit first.
 detail::Fetcher make_row_fetcher(source::Query& query, detail::RowBinding binding);
 
 }  // namespace levee::engine

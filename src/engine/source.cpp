@@ -6,6 +6,11 @@
 #include <vector>
 
 namespace levee::engine {
+namespace {
+
+thread_local const Source* working_for = nullptr;
+
+}  // namespace
 
 Source::Source(std::string name, SourceOptions options, Timers& timers, const Clock* clock)
     : name_(std::move(name)),
@@ -20,7 +25,7 @@ Source::Source(std::string name, SourceOptions options, Timers& timers, const Cl
   }
 }
 
-void Source::submit(Loader& loader, Loader::Flights flights) {
+void Source::submit(Loader& loader, Loader::Flights flights, const std::shared_ptr<void>& owner) {
   if (flights.empty()) return;
   std::unique_lock lock(mutex_);
   if (closed_) {
@@ -33,7 +38,7 @@ void Source::submit(Loader& loader, Loader::Flights flights) {
   watch_queue();
   lock.unlock();
 
-  for (std::size_t i = 0; i < new_workers; ++i) workers_.post([this] { work(); });
+  start_workers(new_workers, owner);
   if (!refused.empty()) {
     loader.fail(refused,
                 error(ErrorCode::overloaded,
@@ -46,7 +51,8 @@ void Source::begin_closing() {
   closed_ = true;
   const std::vector<Budget::Batch> waiting = budget_.shed(detail::never);
   lock.unlock();
-  for (const auto& [loader, flights] : waiting) loader->fail(flights, detail::shutdown_error());
+  for (const auto& [loader, flights, deadline] : waiting)
+    loader->fail(flights, detail::shutdown_error());
 }
 
 void Source::finish_closing() {
@@ -54,43 +60,55 @@ void Source::finish_closing() {
   if (follower_) follower_->stop();
 }
 
-void Source::work() {
-  while (true) {
-    std::unique_lock lock(mutex_);
-    std::optional<Budget::Batch> batch = budget_.next();
-    lock.unlock();
-    if (!batch) return;
-    run(std::move(*batch));
-  }
+bool Source::is_own_worker() const noexcept { return working_for == this; }
+
+void Source::start_workers(std::size_t count, const std::shared_ptr<void>& owner) {
+  for (std::size_t i = 0; i < count; ++i) workers_.post([this, owner] { work(owner); });
 }
 
-void Source::run(Budget::Batch batch) {
+void Source::work(const std::shared_ptr<void>& owner) {
+  const Source* outer = std::exchange(working_for, this);
+  for (Budget::Batch left;;) {
+    std::unique_lock lock(mutex_);
+    const std::size_t helpers = budget_.enqueue(std::move(left));
+    std::optional<Budget::Batch> batch = budget_.next();
+    watch_queue();
+    lock.unlock();
+    start_workers(helpers, owner);
+    if (!batch) break;
+    left = {batch->cache, run(*batch->cache, batch->jobs), batch->deadline};
+    if (closed_) left.cache->fail(std::exchange(left.jobs, {}), detail::shutdown_error());
+  }
+  working_for = outer;
+}
+
+Loader::Flights Source::run(Loader& loader, Loader::FlightSpan flights) {
   struct Running {
-    Budget::Batch batch;
+    Loader::Flights flights;
     std::atomic<bool> timed_out{false};
   };
   const auto running = std::make_shared<Running>();
-  running->batch = std::move(batch);
+  running->flights.assign(flights.begin(), flights.end());
 
   // The readers are let go on time. The permit is not, until the source has really stopped working.
-  const Timers::Id timer = timers_.add(timers_.after(options_.timeout), [this, running] {
-    running->batch.cache->fail(
-        running->batch.jobs,
-        error(ErrorCode::source,
-              fmt::format("gave no answer in {} ms (timeout)", options_.timeout.count())));
+  const Timers::Id timer = timers_.add(timers_.after(options_.timeout), [this, &loader, running] {
+    loader.fail(running->flights,
+                error(ErrorCode::source,
+                      fmt::format("gave no answer in {} ms (timeout)", options_.timeout.count())));
     running->timed_out = true;
   });
-  running->batch.cache->run(running->batch.jobs, [&] { return running->timed_out || closed_; });
+  Loader::Flights left = loader.run(flights, [&] { return running->timed_out || closed_; });
   timers_.cancel(timer);
+  return left;
 }
 
 void Source::shed_overdue() {
   std::unique_lock lock(mutex_);
   const std::vector<Budget::Batch> overdue = budget_.shed(timers_.now());
-  is_watching_queue_ = false;
+  watched_deadline_ = detail::never;
   watch_queue();
   lock.unlock();
-  for (const auto& [loader, flights] : overdue) {
+  for (const auto& [loader, flights, deadline] : overdue) {
     loader->fail(flights,
                  error(ErrorCode::overloaded,
                        fmt::format("had all {} of its queries (max_concurrency) busy for {} ms",
@@ -100,11 +118,10 @@ void Source::shed_overdue() {
 
 /// Requires the mutex.
 void Source::watch_queue() {
-  if (is_watching_queue_) return;
-  if (const std::optional<Instant> deadline = budget_.next_deadline()) {
-    timers_.add(*deadline, [this] { shed_overdue(); });
-    is_watching_queue_ = true;
-  }
+  const Instant deadline = budget_.next_deadline();
+  if (deadline >= watched_deadline_) return;
+  timers_.add(deadline, [this] { shed_overdue(); });
+  watched_deadline_ = deadline;
 }
 
 detail::SharedError Source::error(ErrorCode code, const std::string& what) const {

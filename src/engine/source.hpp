@@ -29,7 +29,13 @@ class Source {
   /// Null if the source is not followed.
   [[nodiscard]] Follower* follower() const noexcept { return follower_.get(); }
 
-  void submit(Loader& loader, Loader::Flights flights);
+  /// The workers that this starts keep `owner` alive, since a loader may drop the node.
+  void submit(Loader& loader, Loader::Flights flights, const std::shared_ptr<void>& owner);
+
+  /// Whether this thread holds one of the source's permits.
+  [[nodiscard]] bool is_own_worker() const noexcept;
+  /// Loads one batch under this thread's permit. Returns the flights that it left.
+  Loader::Flights run(Loader& loader, Loader::FlightSpan flights);
 
   /// Fails the loads that wait, and cancels those that run.
   void begin_closing();
@@ -39,8 +45,8 @@ class Source {
  private:
   using Budget = guard::Budget<Loader, std::shared_ptr<local::Flight>>;
 
-  void work();
-  void run(Budget::Batch batch);
+  void start_workers(std::size_t count, const std::shared_ptr<void>& owner);
+  void work(const std::shared_ptr<void>& owner);
   void shed_overdue();
   void watch_queue();
   [[nodiscard]] detail::SharedError error(ErrorCode code, const std::string& what) const;
@@ -53,7 +59,7 @@ class Source {
 
   std::mutex mutex_;
   Budget budget_;
-  bool is_watching_queue_ = false;
+  Instant watched_deadline_ = detail::never;
   std::atomic<bool> closed_{false};
   local::WorkerPool workers_;
 };

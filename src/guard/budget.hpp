@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <deque>
+#include <iterator>
 #include <list>
 #include <optional>
 #include <utility>
@@ -24,6 +26,8 @@ class Budget {
   struct Batch {
     Cache* cache = nullptr;
     std::vector<Job> jobs{};
+    /// Of the job that had the longest left to wait.
+    Instant deadline = 0;
   };
 
   struct Admission {
@@ -35,23 +39,32 @@ class Budget {
   Budget(std::size_t max_concurrency, std::size_t max_queue)
       : max_concurrency_(max_concurrency), max_queue_(max_queue) {}
 
-  /// Queues jobs that may wait until `deadline`. Deadlines never decrease.
+  /// Queues jobs that may wait until `deadline`. What free workers will take at once is not held
+  /// against the queue's limit.
   Admission admit(Cache& cache, std::vector<Job> jobs, Instant deadline) {
-    const std::size_t count = std::min(jobs.size(), max_queue_ - waiting_);
-    const auto first_refused = jobs.begin() + static_cast<std::ptrdiff_t>(count);
-    Admission admission{.refused = {first_refused, jobs.end()}};
-    if (count == 0) return admission;
+    const std::size_t limit =
+        max_queue_ + std::min(SIZE_MAX - max_queue_, free_workers() * cache.max_batch());
+    const std::size_t count = std::min(jobs.size(), limit - std::min(limit, waiting_));
+    std::vector<Job> refused(jobs.begin() + static_cast<std::ptrdiff_t>(count), jobs.end());
+    jobs.resize(count);
+    return {enqueue({&cache, std::move(jobs), deadline}), std::move(refused)};
+  }
 
-    auto line = std::ranges::find(lines_, &cache, &Line::cache);
-    if (line == lines_.end()) line = lines_.insert(line, {&cache, {}});
-    std::for_each(jobs.begin(), first_refused,
-                  [&](Job& job) { line->jobs.emplace_back(std::move(job), deadline); });
-    waiting_ += count;
+  /// Queues jobs whatever the limit, such as those that a worker had to leave. Returns how many
+  /// workers the caller must start.
+  std::size_t enqueue(Batch batch) {
+    if (batch.jobs.empty()) return 0;
+    auto line = std::ranges::find(lines_, batch.cache, &Line::cache);
+    if (line == lines_.end()) line = lines_.insert(line, {batch.cache, {}});
+    auto place = std::ranges::upper_bound(line->jobs, batch.deadline, {}, &Waiting::second);
+    for (Job& job : batch.jobs)
+      place = std::next(line->jobs.emplace(place, std::move(job), batch.deadline));
+    waiting_ += batch.jobs.size();
 
-    const std::size_t batches = (count + cache.max_batch() - 1) / cache.max_batch();
-    admission.new_workers = std::min(batches, max_concurrency_ - workers_);
-    workers_ += admission.new_workers;
-    return admission;
+    const std::size_t size = batch.cache->max_batch();
+    const std::size_t started = std::min((batch.jobs.size() + size - 1) / size, free_workers());
+    workers_ += started;
+    return started;
   }
 
   /// A worker's next batch. With none, the worker has given up its permit and must stop.
@@ -82,11 +95,9 @@ class Budget {
     return overdue;
   }
 
-  [[nodiscard]] std::optional<Instant> next_deadline() const {
-    std::optional<Instant> earliest;
-    for (const Line& line : lines_) {
-      earliest = std::min(earliest.value_or(detail::never), line.jobs.front().second);
-    }
+  [[nodiscard]] Instant next_deadline() const {
+    Instant earliest = detail::never;
+    for (const Line& line : lines_) earliest = std::min(earliest, line.jobs.front().second);
     return earliest;
   }
 
@@ -97,11 +108,14 @@ class Budget {
     std::deque<Waiting> jobs;
   };
 
+  [[nodiscard]] std::size_t free_workers() const { return max_concurrency_ - workers_; }
+
   Batch take(Line& line, std::size_t count) {
     Batch batch{.cache = line.cache};
     batch.jobs.reserve(count);
     for (; batch.jobs.size() < count; line.jobs.pop_front()) {
       batch.jobs.push_back(std::move(line.jobs.front().first));
+      batch.deadline = line.jobs.front().second;
     }
     waiting_ -= count;
     return batch;

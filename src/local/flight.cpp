@@ -1,10 +1,14 @@
 #include "local/flight.hpp"
 
+#include <algorithm>
+
 namespace levee::local {
 
 void Read::answer(std::size_t position, Outcome outcome) {
   std::unique_lock lock(mutex_);
   if (remaining_ == 0) return;
+  if (outcome.entry && room_ == 0) outcome = {.is_withheld = true};
+  if (outcome.entry) room_ -= std::min<std::size_t>(room_, outcome.entry->weight());
   outcomes_[position] = std::move(outcome);
   answered_[position] = true;
   if (--remaining_ == 0) end(std::move(lock));

@@ -19,8 +19,12 @@ using detail::Outcome;
 /// One reader's wait for several keys.
 class Read {
  public:
-  Read(std::size_t keys, detail::Loader::Completion done)
-      : outcomes_(keys), answered_(keys), remaining_(keys), done_(std::move(done)) {}
+  Read(std::size_t keys, std::size_t max_weight, detail::Loader::Completion done)
+      : outcomes_(keys),
+        answered_(keys),
+        remaining_(keys),
+        room_(max_weight),
+        done_(std::move(done)) {}
 
   void answer(std::size_t position, Outcome outcome);
   /// Answers what is still open with `error`. The loads go on for their other readers.
@@ -35,6 +39,7 @@ class Read {
   std::vector<Outcome> outcomes_;
   std::vector<bool> answered_;
   std::size_t remaining_;
+  std::size_t room_;
   detail::Loader::Completion done_;
   std::function<void()> cleanup_;
 };
@@ -66,6 +71,8 @@ class Flight : public std::enable_shared_from_this<Flight> {
 
   /// Makes this thread the one that does the work. False if another is, or the flight has ended.
   [[nodiscard]] bool start() noexcept;
+  /// Undoes that, for work that was left undone.
+  void put_off() noexcept { runner_ = std::thread::id(); }
   [[nodiscard]] bool has_started() const noexcept { return runner_.load() != std::thread::id(); }
   /// Throws if this thread is doing the work, and so would wait for itself.
   void forbid_reentry() const;

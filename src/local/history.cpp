@@ -6,7 +6,7 @@
 namespace levee::local {
 namespace {
 
-constexpr std::size_t bytes_per_entry = 11;
+constexpr std::size_t bytes_per_entry = 9;
 // Frequencies halve after this many uses per entry, so that old fame fades.
 constexpr std::size_t epoch_uses_per_entry = 32;
 

@@ -12,13 +12,13 @@ namespace levee::local {
 
 enum class Region : std::uint8_t { small, main };
 
-// What the eviction policy remembers about keys, resident or not: how often each was wanted (a
-// count-min sketch) and which were evicted lately (ghosts). All that is known about a key lies in
-// one cache line. Answers are approximate, since keys share counters and fingerprints.
-// Not thread-safe.
+/// What the eviction policy remembers about keys, resident or not: how often each was wanted (a
+/// count-min sketch) and which were evicted lately (ghosts). All that is known about a key lies in
+/// one cache line. Answers are approximate, since keys share counters and fingerprints.
+/// Not thread-safe.
 class History {
  public:
-  // Each region has a clock, which ticks when it has evicted an eighth of the cache's entries.
+  /// Each region has a clock, which ticks when it has evicted an eighth of the cache's entries.
   static constexpr unsigned ticks_per_turnover = 8;
   static constexpr unsigned max_ghost_age = ticks_per_turnover / 2;
 
@@ -27,7 +27,7 @@ class History {
     unsigned age;   // in ticks of that region's clock
   };
 
-  // Takes at most 11 bytes for each of the cache's `entries`, but at least one line.
+  /// Takes at most 9 bytes for each of the cache's `entries`, but at least one line.
   explicit History(std::size_t entries);
 
   std::size_t entries() const { return entries_; }
@@ -36,13 +36,13 @@ class History {
 
   void prefetch(std::uint32_t hash) const { detail::prefetch_to_write(&lines_[line_index(hash)]); }
 
-  // Recent uses of the key, from 0 to 15.
+  /// Recent uses of the key, from 0 to 15.
   unsigned frequency(std::uint32_t hash) const;
-  // Counts one use and returns the new frequency.
+  /// Counts one use and returns the new frequency.
   unsigned count_use(std::uint32_t hash);
 
   void add_ghost(std::uint32_t hash, Region region);
-  // Finds and forgets the key's ghost, so that one eviction is evidence only once.
+  /// Finds and forgets the key's ghost, so that one eviction is evidence only once.
   std::optional<Ghost> take_ghost(std::uint32_t hash);
 
  private:

@@ -24,9 +24,10 @@ class Housekeeper {
 
   std::uint64_t add(std::function<bool()> work) {
     const std::lock_guard lock(mutex_);
-    if (!has_thread_) {
-      start_thread("levee-sweep", [this] { run(); }).detach();
-      has_thread_ = true;
+    if (thread_ == std::thread::id()) {
+      std::thread thread = start_thread("levee-sweep", [this] { run(); });
+      thread_ = thread.get_id();
+      thread.detach();
     }
     chores_.emplace(++last_id_, std::move(work));
     return last_id_;
@@ -34,6 +35,10 @@ class Housekeeper {
 
   void remove(std::uint64_t id) {
     std::unique_lock lock(mutex_);
+    if (running_ == id && std::this_thread::get_id() == thread_) {
+      running_ = 0;  // the chore has cancelled itself
+      return;
+    }
     finished_.wait(lock, [&] { return running_ != id; });
     chores_.erase(id);
   }
@@ -51,12 +56,12 @@ class Housekeeper {
         lock.unlock();
         const bool again = chore->second();
         lock.lock();
-        running_ = 0;
+        const bool is_cancelled = std::exchange(running_, 0) == 0;
         finished_.notify_all();
-        chore = again ? std::next(chore) : chores_.erase(chore);
+        chore = again && !is_cancelled ? std::next(chore) : chores_.erase(chore);
       }
     }
-    has_thread_ = false;
+    thread_ = {};
   }
 
   std::mutex mutex_;
@@ -64,15 +69,15 @@ class Housekeeper {
   std::map<std::uint64_t, std::function<bool()>> chores_;
   std::uint64_t last_id_ = 0;
   std::uint64_t running_ = 0;
-  bool has_thread_ = false;
+  std::thread::id thread_;
 };
 
 }  // namespace
 
 Chore::Chore(std::function<bool()> work) : id_(Housekeeper::instance().add(std::move(work))) {}
 
-void Chore::cancel() noexcept {
-  if (id_ != 0) Housekeeper::instance().remove(std::exchange(id_, 0));
+Chore::~Chore() {
+  if (id_ != 0) Housekeeper::instance().remove(id_);
 }
 
 }  // namespace levee::local

@@ -13,10 +13,9 @@ class Chore {
   explicit Chore(std::function<bool()> work);
   Chore(const Chore&) = delete;
   Chore& operator=(const Chore&) = delete;
-  ~Chore() { cancel(); }
+  /// Waits for a run that is under way, unless called from it.
+  ~Chore();
 
-  /// Waits for a run that is under way.
-  void cancel() noexcept;
   /// Lets the work go on after this object has gone.
   void detach() noexcept { id_ = 0; }
 

@@ -1,5 +1,6 @@
 #include "local/key_edit.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace levee::local {
@@ -20,13 +21,24 @@ void KeyEdit::begin(Flight& flight) {
   }
 }
 
+bool KeyEdit::end(const Flight& flight) {
+  const bool is_current = this->flight() == &flight;
+  if (!is_current) {
+    // A key that does not equal itself, such as a NaN, cannot lead to its flight.
+    flight_ = chain_.find(key_.hash,
+                          [&](Seat seat) { return seat.load() == Slot(&flight, Role::flight); });
+  }
+  disown_flight();
+  return is_current;
+}
+
 void KeyEdit::remove_flight() {
   chain_.remove(std::exchange(flight_, {}));
   writer_.count_flights(-1);
   if (entry_) locate();
 }
 
-void KeyEdit::store(Entry& entry) noexcept {
+void KeyEdit::store(Entry& entry, bool is_use) noexcept {
   const std::uint16_t pool = space_.pool_of(entry);
   if (!space_.store().pools.can_hold(pool, entry.weight())) [[unlikely]] {
     turn_away(entry, RemovalCause::evicted);
@@ -46,12 +58,13 @@ void KeyEdit::store(Entry& entry) noexcept {
     entry_.store(enrol(entry));
   } else {
     // The new entry takes over the old one's ticket, and with it its standing with the policy.
-    entry_.store(Slot(&entry, slot.role(), slot.serial(), slot.hits()));
+    const unsigned hits = std::min(Slot::max_hits, slot.hits() + (is_use ? 1 : 0));
+    entry_.store(Slot(&entry, slot.role(), slot.serial(), hits));
     if (entry.weight() != old_weight) {
       writer_.charge(pool, slot.role(), 0, entry.weight() - old_weight);
     }
     if (entry.deadline() < old.deadline()) {
-      writer_.announce({{static_cast<std::uint32_t>(key_.hash), 0}, pool, false, entry.deadline()});
+      writer_.announce({{static_cast<std::uint32_t>(key_.hash), 0}, pool, 0, entry.deadline()});
     }
   }
   writer_.release(space_, old, RemovalCause::replaced);
@@ -98,7 +111,8 @@ Slot KeyEdit::enrol(const Entry& entry) noexcept {
   }
   const std::uint16_t pool = space_.pool_of(entry);
   writer_.charge(pool, Role::small, 1, entry.weight());
-  writer_.announce({{static_cast<std::uint32_t>(key_.hash), serial}, pool, true, entry.deadline()});
+  writer_.announce(
+      {{static_cast<std::uint32_t>(key_.hash), serial}, pool, entry.weight(), entry.deadline()});
   return {&entry, Role::small, serial};
 }
 
@@ -118,16 +132,15 @@ Outcome land(Space& space, Flight& flight, detail::Loaded loaded) noexcept {
   {
     const KeyRef key = space.key_of(flight.key(), flight.hash());
     KeyEdit edit(space, key, now);
-    const bool is_current = edit.flight() == &flight;
-    if (is_current) edit.disown_flight();
+    const bool is_current = edit.end(flight);
+    const bool is_compute = flight.kind() == Flight::Kind::compute;
     const bool was_cleared = flight.stamp().era != space.era();
     const bool may_store = is_current && !was_cleared && !outcome.error;
-    if (flight.kind() == Flight::Kind::compute && entry != nullptr &&
-        (was_cleared || was_evicted(flight.basis(), edit, now))) {
+    if (is_compute && entry != nullptr && (was_cleared || was_evicted(flight.basis(), edit, now))) {
       // Readers may have seen the key gone, so the compute counts as having come just before that.
       edit.turn_away(*entry, was_cleared ? RemovalCause::cleared : RemovalCause::evicted);
     } else if (may_store && entry != nullptr && loaded.cacheable) {
-      edit.store(*entry);
+      edit.store(*entry, is_compute);
     } else {
       if (may_store) edit.erase();
       if (entry != nullptr) edit.retire(*entry);
@@ -140,8 +153,7 @@ Outcome land(Space& space, Flight& flight, detail::Loaded loaded) noexcept {
 void abandon(Space& space, Flight& flight, const Outcome& outcome) noexcept {
   {
     const KeyRef key = space.key_of(flight.key(), flight.hash());
-    KeyEdit edit(space, key, space.now());
-    if (edit.flight() == &flight) edit.disown_flight();
+    KeyEdit(space, key, space.now()).end(flight);
   }
   flight.finish(outcome);
 }

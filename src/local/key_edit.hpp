@@ -29,6 +29,7 @@ class KeyEdit {
       }
       computing->forbid_reentry();
       computing->wait_until_finished();
+      now = space.now();
     }
   }
 
@@ -49,6 +50,7 @@ class KeyEdit {
   [[nodiscard]] Flight* flight() const noexcept {
     return flight_ ? flight_.load().target<Flight>() : nullptr;
   }
+  [[nodiscard]] Instant now() const noexcept { return writer_.now(); }
   /// What a flight that began now would carry.
   [[nodiscard]] Flight::Stamp stamp() const noexcept { return {space_.era(), writer_.now()}; }
 
@@ -58,11 +60,13 @@ class KeyEdit {
       remove_flight();
     }
   }
+  /// Takes `flight` out of the table, if it is there. Returns whether it was the key's flight.
+  bool end(const Flight& flight);
   /// Makes `flight` the key's flight. It must land before it is destroyed.
   void begin(Flight& flight);
 
-  /// Each of these four ends the edit.
-  void store(Entry& entry) noexcept;
+  /// Each of these four ends the edit. A store that `is_use` counts with the policy as a hit does.
+  void store(Entry& entry, bool is_use) noexcept;
   void erase() noexcept;
   void set_pinned(bool pinned) noexcept;
 

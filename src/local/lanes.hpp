@@ -21,11 +21,25 @@ struct Totals {
   std::int64_t entries = 0;
   std::int64_t weight = 0;
   std::int64_t small_weight = 0;
+  std::int64_t pinned_entries = 0;
+  std::int64_t pinned_weight = 0;
 
   void add(detail::Role role, std::int64_t more_entries, std::int64_t more_weight) noexcept {
     entries += more_entries;
     weight += more_weight;
     small_weight += role == detail::Role::small ? more_weight : 0;
+    if (role == detail::Role::pinned) [[unlikely]] {
+      pinned_entries += more_entries;
+      pinned_weight += more_weight;
+    }
+  }
+
+  void add(const Totals& change) noexcept {
+    entries += change.entries;
+    weight += change.weight;
+    small_weight += change.small_weight;
+    pinned_entries += change.pinned_entries;
+    pinned_weight += change.pinned_weight;
   }
 };
 
@@ -40,7 +54,8 @@ struct Account {
 struct Arrival {
   Ticket ticket;
   std::uint16_t pool;
-  bool is_new;  // else it only ends sooner than the entry that it replaced
+  std::uint32_t
+      weight;  // zero if it is not new, but only ends sooner than the entry that it replaced
   detail::Instant deadline;
 };
 

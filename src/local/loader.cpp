@@ -29,11 +29,10 @@ bool is_joinable(const Space& space, const Flight* flight, Instant now) {
 
 Claim claim(Space& space, NewEntry& key) {
   const std::uint64_t hash = space.hash_of(*key);
-  const Instant now = space.now();
-  return KeyEdit::apply(space, space.key_of(*key, hash), now, [&](KeyEdit& edit) -> Claim {
+  return KeyEdit::apply(space, space.key_of(*key, hash), space.now(), [&](KeyEdit& edit) -> Claim {
     // A load may have landed since the reader missed.
     if (const Entry* entry = edit.usable_entry()) return {.hit = Guard(entry)};
-    if (is_joinable(space, edit.flight(), now))
+    if (is_joinable(space, edit.flight(), edit.now()))
       return {.flight = edit.flight()->shared_from_this()};
     auto flight = std::make_shared<Flight>(Flight::Kind::load, std::move(key), hash, edit.stamp());
     edit.begin(*flight);
@@ -72,12 +71,25 @@ class Batch {
     return keys;
   }
 
-  void land(std::vector<Loaded> loaded) const {
+  /// Returns the flights of the keys that have no answer yet.
+  [[nodiscard]] Loader::Flights land(std::vector<Loaded> loaded) const {
+    Loader::Flights left;
+    const auto leave = [&](Flight& flight) {
+      left.push_back(flight.shared_from_this());
+      flight.put_off();
+    };
     for (std::size_t i = 0; i < leaders_.size(); ++i) {
-      const Outcome outcome = local::land(space_, *leaders_[i], std::move(loaded[i]));
       const auto [first, last] = followers_.equal_range(leaders_[i]);
-      std::for_each(first, last, [&](const auto& pair) { abandon(space_, *pair.second, outcome); });
+      if (i < loaded.size()) {
+        const Outcome outcome = local::land(space_, *leaders_[i], std::move(loaded[i]));
+        std::for_each(first, last,
+                      [&](const auto& pair) { abandon(space_, *pair.second, outcome); });
+      } else {
+        std::for_each(first, last, [&](const auto& pair) { leave(*pair.second); });
+        leave(*leaders_[i]);
+      }
     }
+    return left;
   }
 
  private:
@@ -107,15 +119,20 @@ SharedError shutdown_error() {
   return std::make_shared<Error>(ErrorCode::shutdown, "the cache has been shut down");
 }
 
-Loader::Loader(Space& space, Fetcher fetcher, bool runs_on_waiter)
-    : space_(space), fetcher_(std::move(fetcher)), runs_on_waiter_(runs_on_waiter) {
-  space.set_refresher([this](const Entry& entry) { refresh(entry); });
+Loader::Loader(Space& space, Fetcher fetcher)
+    : space_(space), fetcher_(std::move(fetcher)), max_batch_(fetcher_.max_batch) {
+  space.set_refresher([this](const Entry& entry) {
+    try {
+      refresh(entry);
+    } catch (...) {
+      entry.end_refresh();  // the read that caused this still has its hit, and the next tries again
+    }
+  });
 }
 
-Loader::Flights Loader::join(std::vector<NewEntry> keys, std::optional<Duration> timeout,
-                             Completion done, bool adopt_unstarted) {
-  const auto read = std::make_shared<local::Read>(keys.size(), std::move(done));
-  if (timeout) limit(read, *timeout);
+Loader::Flights Loader::join(std::vector<NewEntry> keys, const Terms& terms, Completion done) {
+  const auto read = std::make_shared<local::Read>(keys.size(), terms.max_weight, std::move(done));
+  if (terms.timeout) limit(read, *terms.timeout);
   Flights flights;
   flights.reserve(keys.size());
   for (std::size_t position = 0; position < keys.size(); ++position) {
@@ -126,7 +143,7 @@ Loader::Flights Loader::join(std::vector<NewEntry> keys, std::optional<Duration>
         continue;
       }
       found.flight->forbid_reentry();
-      if (found.is_new || (adopt_unstarted && !found.flight->has_started())) {
+      if (found.is_new || (terms.adopts && !found.flight->has_started())) {
         flights.push_back(found.flight);
       }
       found.flight->subscribe(read, position);
@@ -141,15 +158,18 @@ std::vector<Outcome> Loader::wait(std::vector<NewEntry> keys, std::optional<Dura
                                   const Fetcher& fetcher) {
   const auto promise = std::make_shared<std::promise<std::vector<Outcome>>>();
   auto done = [promise](std::vector<Outcome> outcomes) { promise->set_value(std::move(outcomes)); };
-  // Adopting a load that still waits for a thread keeps a loader that reads other keys from
-  // waiting on work queued behind itself.
-  Flights flights = join(std::move(keys), timeout, std::move(done), runs_on_waiter_);
-  if (runs_on_waiter_) {
-    const Fetcher& chosen = fetcher.fetch ? fetcher : fetcher_;
-    for (std::span rest(flights); !rest.empty();) {
-      const std::size_t count = std::min(rest.size(), chosen.max_batch);
-      run(rest.first(count), chosen, [] { return false; });
-      rest = rest.subspan(count);
+  // A loader that reads other keys must not wait for work that is queued behind itself.
+  const bool runs_here = !timeout && may_run_here();
+  Flights flights =
+      join(std::move(keys), {.timeout = timeout, .adopts = runs_here}, std::move(done));
+  if (runs_here) {
+    for (std::size_t next = 0; next < flights.size();) {
+      const std::size_t count = std::min(flights.size() - next, max_batch());
+      const FlightSpan batch =
+          FlightSpan(flights).subspan(std::exchange(next, next + count), count);
+      const Flights left =
+          fetcher.fetch ? run(batch, fetcher, [] { return false; }) : run_here(batch);
+      flights.insert(flights.end(), left.begin(), left.end());
     }
   } else {
     dispatch(std::move(flights));
@@ -157,19 +177,27 @@ std::vector<Outcome> Loader::wait(std::vector<NewEntry> keys, std::optional<Dura
   return promise->get_future().get();
 }
 
-void Loader::fail(std::span<const std::shared_ptr<Flight>> flights,
-                  const SharedError& error) noexcept {
+void Loader::fail(FlightSpan flights, const SharedError& error) noexcept {
   for (const auto& flight : flights) abandon(space_, *flight, {.error = error});
 }
 
-void Loader::run(std::span<const std::shared_ptr<Flight>> flights, const Fetcher& fetcher,
-                 const std::function<bool()>& cancelled) noexcept {
+Loader::Flights Loader::run(FlightSpan flights, const Fetcher& fetcher,
+                            const std::function<bool()>& cancelled) noexcept {
   if (closed_) {
     fail(flights, shutdown_error());
-    return;
+    return {};
   }
   const Batch batch(space_, flights);
-  if (const auto keys = batch.keys(); !keys.empty()) batch.land(fetch(keys, fetcher, cancelled));
+  const std::vector<const Entry*> keys = batch.keys();
+  if (keys.empty()) return {};
+  std::vector<Loaded> loaded = fetch(keys, fetcher, cancelled);
+  // Smaller batches of slow or large keys spread over more of the source's threads.
+  if (loaded.size() < keys.size()) {
+    max_batch_ = std::max<std::size_t>(1, loaded.size());
+  } else if (keys.size() >= max_batch() && max_batch() < fetcher_.max_batch) {
+    max_batch_ = std::min(fetcher_.max_batch, max_batch() + 1 + max_batch() / 8);
+  }
+  return batch.land(std::move(loaded));
 }
 
 std::vector<Loaded> Loader::fetch(std::span<const Entry* const> keys, const Fetcher& fetcher,
@@ -177,6 +205,7 @@ std::vector<Loaded> Loader::fetch(std::span<const Entry* const> keys, const Fetc
   Tallies& tallies = space_.tallies(this_thread());
   tallies.loads.add();
   tallies.loaded_keys.add(std::ssize(keys));
+
   const auto start = std::chrono::steady_clock::now();
   std::vector<Loaded> loaded;
   try {
@@ -189,6 +218,8 @@ std::vector<Loaded> Loader::fetch(std::span<const Entry* const> keys, const Fetc
   }
   tallies.load_nanoseconds.add(
       std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count());
+  // Keys count as they are asked for, so those that were left are taken back.
+  tallies.loaded_keys.add(std::ssize(loaded) - std::ssize(keys));
   std::size_t typical = typical_weight();
   for (const Loaded& one : loaded) {
     if (one.error) tallies.failed_keys.add();
@@ -198,7 +229,7 @@ std::vector<Loaded> Loader::fetch(std::span<const Entry* const> keys, const Fetc
   return loaded;
 }
 
-void Loader::refresh(const Entry& entry) noexcept {
+void Loader::refresh(const Entry& entry) {
   std::shared_ptr<Flight> flight;
   {
     NewEntry key = space_.options().type->copy_key(space_, entry);

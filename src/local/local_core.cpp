@@ -13,10 +13,10 @@ namespace {
 using local::Flight;
 
 /// Loads on the reader's own thread if it waits, and otherwise on a pool.
-class LocalLoader final : public Loader {
+class LocalLoader final : public Loader, public std::enable_shared_from_this<LocalLoader> {
  public:
-  LocalLoader(std::unique_ptr<local::Store> store, Space& space, Fetcher fetcher)
-      : Loader(space, std::move(fetcher), true), store_(std::move(store)) {}
+  LocalLoader(std::shared_ptr<local::Store> store, Space& space, Fetcher fetcher)
+      : Loader(space, std::move(fetcher)), store_(std::move(store)) {}
 
   void shut_down() {
     close();
@@ -36,9 +36,10 @@ class LocalLoader final : public Loader {
                                             "100,000 keys are already waiting to load"));
         continue;
       }
-      loads_.post([this, count, batch = std::move(batch)] {
-        waiting_ -= count;
-        run(batch, [] { return false; });
+      // The app's loader may drop the cache's last owner, and the flights must go before the store.
+      loads_.post([self = shared_from_this(), count, batch = std::move(batch)]() mutable {
+        self->waiting_ -= count;
+        self->run_here(std::exchange(batch, {}));
       });
     }
   }
@@ -46,9 +47,11 @@ class LocalLoader final : public Loader {
   void deliver(std::function<void()> callback) override { callbacks_.post(std::move(callback)); }
 
  private:
+  [[nodiscard]] bool may_run_here() const override { return true; }
+
   static constexpr std::ptrdiff_t max_waiting = 100'000;
 
-  std::unique_ptr<local::Store> store_;
+  std::shared_ptr<local::Store> store_;
   std::atomic<std::ptrdiff_t> waiting_{0};
   local::WorkerPool loads_{"levee-load", 16};
   local::WorkerPool callbacks_{"levee-callback", local::callback_threads()};
@@ -57,7 +60,7 @@ class LocalLoader final : public Loader {
 }  // namespace
 
 LocalCore::LocalCore(const StoreOptions& store_options, Space::Options space, Fetcher fetcher) {
-  auto store = std::make_unique<local::Store>(store_options);
+  auto store = local::Store::make(store_options);
   space_ = &store->add_space(std::move(space));
   loader_ = std::make_shared<LocalLoader>(std::move(store), *space_, std::move(fetcher));
 }

@@ -18,20 +18,37 @@ constexpr double drift_step = 0.01;
 constexpr unsigned near_ghost_ticks = History::ticks_per_turnover / 4;
 constexpr unsigned refusals_per_victim = 128;
 constexpr unsigned max_hand_steps = 256;
+constexpr std::size_t spare_tickets = 64;
+// An entry is heavy if it weighs as much as the small region, and as this many average entries.
+constexpr double heavy_entries = 32;
 
 }  // namespace
 
 [[gnu::flatten]] void Policy::admit(Ticket ticket) {
-  drop_stale_tickets();
+  drop_stale_tickets(4);
   if (!history_) {
     // Until the cache fills, nothing competes for main: it takes whatever small cannot hold.
     enter_small(ticket);
     while (small_exceeds(small_share_) && !small_is_empty()) promote(pop_small());
   } else if (deserves_main(ticket.hash)) {
-    promote(residents_.find(ticket, Role::small));
+    promote(find_in_small(ticket));
   } else {
     enter_small(ticket);
   }
+}
+
+void Policy::vet(Ticket ticket, std::uint32_t entry_weight) {
+  const double others = weight() - entry_weight;
+  if (entry_weight <= small_share_ * others ||
+      entry_weight * static_cast<double>(count() - 1) <= heavy_entries * others) {
+    return;
+  }
+  fit_history();
+  const Resident victim = find_victim();
+  const unsigned bar = victim ? history_->frequency(victim.ticket.hash) : 0;
+  if (history_->frequency(ticket.hash) > bar) return;
+  history_->count_use(ticket.hash);
+  if (const Resident entry = find_in_small(ticket)) residents_.evict(entry);
 }
 
 [[gnu::flatten]] bool Policy::evict() {
@@ -93,12 +110,16 @@ void Policy::resize_small(double entries) {
 }
 
 bool Policy::small_exceeds(double share) const {
-  return static_cast<double>(residents_.totals.small_weight) >
-         share * static_cast<double>(residents_.totals.weight);
+  return static_cast<double>(residents_.totals.small_weight) > share * weight();
 }
 
 std::size_t Policy::count() const {
-  return static_cast<std::size_t>(std::max<std::int64_t>(1, residents_.totals.entries));
+  return static_cast<std::size_t>(
+      std::max<std::int64_t>(1, residents_.totals.entries - residents_.totals.pinned_entries));
+}
+
+double Policy::weight() const {
+  return static_cast<double>(residents_.totals.weight - residents_.totals.pinned_weight);
 }
 
 void Policy::enter_small(Ticket ticket) {
@@ -106,16 +127,14 @@ void Policy::enter_small(Ticket ticket) {
   const double length = std::min(small_share_ / 2, max_window_share) * static_cast<double>(count());
   while (static_cast<double>(window_.size()) > length) {
     // Hits just after an insertion belong to the same burst and say little about the future.
-    if (const Resident entry = residents_.find(pop(window_), Role::small)) {
+    if (const Resident entry = find_in_small(pop(window_))) {
       Residents::set_hits(entry, 0);
       small_.push_back(entry.ticket);
     }
   }
 }
 
-Resident Policy::pop_small() {
-  return residents_.find(pop(small_.empty() ? window_ : small_), Role::small);
-}
+Resident Policy::pop_small() { return find_in_small(pop(small_.empty() ? window_ : small_)); }
 
 void Policy::evict_from_small(const Resident& entry) {
   residents_.evict(entry);
@@ -134,7 +153,7 @@ void Policy::promote(const Resident& entry) {
 /// long run of hot entries, since readers could otherwise keep it going for ever.
 Resident Policy::find_victim() {
   for (unsigned steps = 0; !main_.empty();) {
-    const Resident entry = residents_.find(main_.front(), Role::main);
+    const Resident entry = find_in_main(main_.front());
     if (!entry) {
       pop(main_);
       continue;
@@ -171,14 +190,30 @@ void Policy::fit_history() {
 }
 
 /// Where entries are erased rather than evicted, their tickets would pile up without end.
-void Policy::drop_stale_tickets() {
-  for (int step = 0; step < 4 && small_.size() + main_.size() > 2 * count(); ++step) {
+bool Policy::drop_stale_tickets(int steps) {
+  for (; small_.size() + main_.size() > 2 * count() + spare_tickets; --steps) {
+    if (steps == 0) return true;
     if (small_.size() > main_.size()) {
       if (const Resident entry = pop_small()) small_.push_back(entry.ticket);
-    } else if (const Resident entry = residents_.find(pop(main_), Role::main)) {
+    } else if (const Resident entry = find_in_main(pop(main_))) {
       push_main(entry.ticket);
     }
   }
+  return false;
+}
+
+Resident Policy::find_in_small(Ticket ticket) {
+  const Resident entry = residents_.find(ticket);
+  if (!entry || !entry.is_in_main()) return entry;
+  // A stale ticket that happened to match has promoted it, and may stop matching when the bucket
+  // splits. The entry's own must follow it.
+  push_main(ticket);
+  return {};
+}
+
+Resident Policy::find_in_main(Ticket ticket) const {
+  const Resident entry = residents_.find(ticket);
+  return entry && entry.is_in_main() ? entry : Resident();
 }
 
 Ticket Policy::pop(Queue& queue) {

@@ -30,6 +30,13 @@ class Policy {
   /// Takes charge of an entry that has just been inserted in the small region.
   void admit(Ticket ticket);
 
+  /// Before room is made for a new entry: evicts it instead, if it would push out many entries that
+  /// are wanted more.
+  void vet(Ticket ticket, std::uint32_t entry_weight);
+
+  /// Looks at up to `steps` tickets if many are stale. Returns whether many still are.
+  bool drop_stale_tickets(int steps);
+
   /// Evicts one resident, unless a writer removes it first. False if there is none.
   bool evict();
 
@@ -49,7 +56,9 @@ class Policy {
   void resize_small(double entries);
   [[nodiscard]] bool small_exceeds(double share) const;
   [[nodiscard]] bool small_is_empty() const { return window_.empty() && small_.empty(); }
+  /// These two leave out pinned entries, which take no part.
   [[nodiscard]] std::size_t count() const;
+  [[nodiscard]] double weight() const;
 
   void enter_small(Ticket ticket);
   Resident pop_small();
@@ -62,7 +71,8 @@ class Policy {
   void push_main(Ticket ticket);
 
   void fit_history();
-  void drop_stale_tickets();
+  Resident find_in_small(Ticket ticket);
+  [[nodiscard]] Resident find_in_main(Ticket ticket) const;
   Ticket pop(Queue& queue);
 
   Residents& residents_;

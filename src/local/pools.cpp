@@ -46,6 +46,10 @@ void Pools::settle(SoleWriter& writer) noexcept {
   for (std::size_t id = lane.accounts.size(); id-- > 0;) {
     Pool& pool = *pools_[static_cast<std::uint32_t>(id)];
     if (id == 0) update_main_limit();
+    if (!lane.arrivals.empty() && lane.arrivals[0].pool == id && pool.used() > pool.limit) {
+      pool.policy.vet(lane.arrivals[0].ticket, lane.arrivals[0].weight);
+      release_evicted(writer, pool);
+    }
     make_room(writer, pool);
     const std::int64_t credit =
         std::clamp<std::int64_t>(pool.limit - pool.used(), 0, allowance(pool));
@@ -85,6 +89,13 @@ std::int64_t Pools::weight() const noexcept {
   return sum;
 }
 
+bool Pools::drop_stale_tickets() noexcept {
+  for (std::uint16_t id = 0; id < count_; ++id) {
+    if (pools_[id]->policy.drop_stale_tickets(256)) return true;
+  }
+  return false;
+}
+
 std::size_t Pools::tickets() const noexcept {
   std::size_t sum = 0;
   for (std::uint16_t id = 0; id < count_; ++id) sum += pools_[id]->policy.tickets();
@@ -95,10 +106,7 @@ void Pools::take_accounts(Lane& lane) noexcept {
   flights_ += std::exchange(lane.flights, 0);
   for (std::uint16_t id = 0; Account & account : lane.accounts) {
     Pool& pool = *pools_[id++];
-    Totals& totals = pool.residents.totals;
-    totals.entries += account.change.entries;
-    totals.weight += account.change.weight;
-    totals.small_weight += account.change.small_weight;
+    pool.residents.totals.add(account.change);
     pool.credit -= account.credit;
     account = {};
   }
@@ -112,7 +120,7 @@ void Pools::take_arrivals(Lane& lane, std::size_t leave) noexcept {
     store_.wheel.prefetch(store_.table.index_of(arrival.ticket.hash));
   }
   for (const Arrival& arrival : arrivals) {
-    if (arrival.is_new) pools_[arrival.pool]->policy.admit(arrival.ticket);
+    if (arrival.weight != 0) pools_[arrival.pool]->policy.admit(arrival.ticket);
     store_.wheel.schedule(store_.table.index_of(arrival.ticket.hash), arrival.deadline);
   }
   lane.arrivals.erase(lane.arrivals.begin(),
@@ -188,12 +196,16 @@ void Pools::evict_to(SoleWriter& writer, Pool& pool, std::int64_t target) noexce
   }
   while (pool.used() > target && pool.policy.evict()) {
   }
+  release_evicted(writer, pool);
+  store_.sweeper.compact_some(writer,
+                              static_cast<std::size_t>(before - pool.residents.totals.entries));
+}
+
+void Pools::release_evicted(SoleWriter& writer, Pool& pool) const noexcept {
   for (Entry* entry : pool.residents.evicted) {
     writer.release(store_.space_of(*entry), *entry, RemovalCause::evicted);
   }
   pool.residents.evicted.clear();
-  store_.sweeper.compact_some(writer,
-                              static_cast<std::size_t>(before - pool.residents.totals.entries));
 }
 
 /// The weight of retired entries that one lane may sit on.

@@ -46,6 +46,9 @@ class Pools {
   /// Moves the capacity a bounded amount of work nearer to `target`. Returns whether it is there.
   bool step_towards(SoleWriter& writer, std::size_t target) noexcept;
 
+  /// Does a bounded share of that work, and returns whether there is more.
+  bool drop_stale_tickets() noexcept;
+
   [[nodiscard]] Totals& totals(std::uint16_t pool) noexcept {
     return pools_[pool]->residents.totals;
   }
@@ -73,6 +76,7 @@ class Pools {
   [[nodiscard]] std::int64_t allowance(const Pool& pool) const noexcept;
   void make_room(SoleWriter& writer, Pool& pool) noexcept;
   void evict_to(SoleWriter& writer, Pool& pool, std::int64_t target) noexcept;
+  void release_evicted(SoleWriter& writer, Pool& pool) const noexcept;
   [[nodiscard]] std::size_t retire_limit() const noexcept;
 
   Store& store_;

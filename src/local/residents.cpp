@@ -5,8 +5,8 @@
 namespace levee::local {
 namespace {
 
-bool answers(Slot slot, Ticket ticket, Role role) noexcept {
-  return slot.role() == role && slot.serial() == ticket.serial;
+bool answers(Slot slot, Ticket ticket) noexcept {
+  return slot.holds_entry() && slot.role() != Role::pinned && slot.serial() == ticket.serial;
 }
 
 }  // namespace
@@ -17,11 +17,11 @@ Residents::Residents(Store& store, std::uint16_t pool)
       pool_(pool),
       counts_entries_(store.options.unit == detail::Unit::entries) {}
 
-Resident Residents::find(Ticket ticket, Role role) const noexcept {
+Resident Residents::find(Ticket ticket) const noexcept {
   Resident resident{.ticket = ticket};
   const auto accept = [&](Seat seat) {
     resident.slot = seat.load();
-    return answers(resident.slot, ticket, role);
+    return answers(resident.slot, ticket);
   };
   resident.seat = table_.find_unlocked(ticket.hash, accept);
   // A ticket wrongly thought stale would leave its entry beyond eviction, so the lock must confirm.
@@ -33,7 +33,7 @@ Seat Residents::find_own(const Table::Chain& chain, const Resident& resident) co
   return chain.find(resident.ticket.hash, [&](Seat seat) {
     const Slot slot = seat.load();
     // Serials repeat, so a stale ticket can name another pool's entry.
-    return answers(slot, resident.ticket, resident.slot.role()) &&
+    return answers(slot, resident.ticket) && slot.role() == resident.slot.role() &&
            (counts_entries_ || store_.space_of(*slot.entry()).pool_of(*slot.entry()) == pool_);
   });
 }

@@ -19,6 +19,7 @@ struct Resident {
   Slot slot{};
 
   explicit operator bool() const noexcept { return static_cast<bool>(seat); }
+  [[nodiscard]] bool is_in_main() const noexcept { return slot.role() == Role::main; }
   [[nodiscard]] unsigned hits() const noexcept { return slot.hits(); }
 };
 
@@ -28,7 +29,7 @@ class Residents {
  public:
   Residents(Store& store, std::uint16_t pool);
 
-  [[nodiscard]] Resident find(Ticket ticket, Role role) const noexcept;
+  [[nodiscard]] Resident find(Ticket ticket) const noexcept;
   void prefetch(Ticket ticket) const noexcept { table_.prefetch_bucket_to_write(ticket.hash); }
 
   static void set_hits(const Resident& resident, unsigned hits) noexcept {

@@ -119,11 +119,10 @@ void Space::date(Entry& entry, Instant written, Duration lifetime) const noexcep
 }
 
 [[gnu::flatten]] void Space::put(NewEntry entry, std::uint64_t hash, Duration lifetime) {
-  const Instant time = now();
-  date(*entry, time, lifetime);
-  KeyEdit::apply(*this, key_of(*entry, hash), time, [&](KeyEdit& edit) {
+  KeyEdit::apply(*this, key_of(*entry, hash), now(), [&](KeyEdit& edit) {
+    date(*entry, edit.now(), lifetime);
     edit.disown_flight();
-    edit.store(*entry.release());
+    edit.store(*entry.release(), true);
   });
 }
 

@@ -37,15 +37,18 @@ struct Orphans {
 
 }  // namespace
 
+std::shared_ptr<Store> Store::make(detail::StoreOptions store_options) {
+  auto store = std::make_shared<Store>(std::move(store_options));
+  // A listener or a value's destructor may drop the cache's last owner in the middle of a round.
+  store->housekeeping_.emplace([weak = std::weak_ptr(store)] {
+    if (const auto alive = weak.lock()) alive->sweeper.tidy(Sweeper::Effort::routine);
+    return true;
+  });
+  return store;
+}
+
 Store::Store(detail::StoreOptions store_options)
-    : options(std::move(store_options)),
-      pools(*this),
-      wheel(now()),
-      sweeper(*this),
-      housekeeping_([this] {
-        sweeper.tidy(Sweeper::Effort::routine);
-        return true;
-      }) {}
+    : options(std::move(store_options)), pools(*this), wheel(now()), sweeper(*this) {}
 
 Store::~Store() {
   stop_housekeeping();

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include <levee/detail/local_core.hpp>
 #include <levee/detail/space.hpp>
@@ -35,6 +36,9 @@ class Store {
     return Heap::footprint(block_size) + overhead_per_entry;
   }
 
+  /// A store that is swept in the background.
+  static std::shared_ptr<Store> make(detail::StoreOptions store_options);
+
   explicit Store(detail::StoreOptions store_options);
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;
@@ -48,7 +52,7 @@ class Store {
   void set_capacity(std::size_t capacity);
 
   /// Ends the background work, and with it the calls to listeners that no write caused.
-  void stop_housekeeping() noexcept { housekeeping_.cancel(); }
+  void stop_housekeeping() noexcept { housekeeping_.reset(); }
 
   [[nodiscard]] Space& space_of(const Entry& entry) const noexcept {
     return *spaces_[entry.space()];
@@ -72,7 +76,7 @@ class Store {
   Sweeper sweeper;
 
  private:
-  Chore housekeeping_;
+  std::optional<Chore> housekeeping_;
 };
 
 }  // namespace levee::local

@@ -16,7 +16,14 @@ constexpr std::uint32_t slice = 64;
 }  // namespace
 
 void Sweeper::tidy(Effort effort) {
-  const std::lock_guard lock(tidying_);
+  // A listener may ask for a clean-up, and the one that called it will see to that.
+  thread_local const Sweeper* tidying = nullptr;
+  if (tidying == this) return;
+  const struct Restore {
+    const Sweeper* outer;
+    ~Restore() { tidying = outer; }
+  } restore{std::exchange(tidying, this)};
+
   {
     SoleWriter writer(store_);
     if (has_leftovers_.exchange(false) || store_.pools.has_active_lanes() ||
@@ -29,7 +36,7 @@ void Sweeper::tidy(Effort effort) {
   purge(effort);
   for (bool more = true; more;) {
     SoleWriter writer(store_);
-    more = compact(writer, slice);
+    more = compact(writer, slice) || store_.pools.drop_stale_tickets();
     if (!more) writer.reclaim_at_end();
   }
   const SoleWriter writer(store_);
@@ -63,10 +70,10 @@ void Sweeper::expire() {
 void Sweeper::purge(Effort effort) {
   // A walk over the whole table for a few entries can wait some seconds for more.
   constexpr unsigned patience = 20;
-  rounds_with_dead_ = dead_weight_ > 0 ? rounds_with_dead_ + 1 : 0;
+  const unsigned rounds = rounds_with_dead_ = dead_weight_ > 0 ? rounds_with_dead_ + 1 : 0;
   for (std::uint32_t bucket = 0; dead_weight_ > 0;) {
     SoleWriter writer(store_);
-    if (bucket == 0 && effort == Effort::routine && rounds_with_dead_ % patience != 0 &&
+    if (bucket == 0 && effort == Effort::routine && rounds % patience != 0 &&
         dead_weight_ < store_.pools.weight() / 16) {
       return;
     }

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <mutex>
 
 #include "local/table.hpp"
 
@@ -20,7 +19,7 @@ class Sweeper {
 
   explicit Sweeper(Store& store) : store_(store) {}
 
-  /// One round of all the work. The caller holds no lock.
+  /// One round of all the work. The caller holds no lock. Several threads may share a round.
   void tidy(Effort effort);
 
   /// If cleared entries are common enough to find quickly, removes some and returns true.
@@ -50,8 +49,7 @@ class Sweeper {
   void move_if_draining(SoleWriter& writer, Seat seat) noexcept;
 
   Store& store_;
-  std::recursive_mutex tidying_;  // a listener may ask for a clean-up
-  unsigned rounds_with_dead_ = 0;
+  std::atomic<unsigned> rounds_with_dead_{0};
 
   std::uint32_t purge_cursor_ = 0;
   bool is_compacting_ = false;

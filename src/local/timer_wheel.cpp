@@ -21,16 +21,17 @@ void TimerWheel::inherit(std::uint32_t bucket, std::uint32_t from) {
 void TimerWheel::begin_turn(Instant now) {
   const Tick end = std::max(cursor_, tick_of(now));
   // The cursor's own spoke comes again, since its tick was not over the last time.
-  next_spoke_ = end - std::min(end - cursor_, spoke_count - 1);
+  next_spoke_ = end - std::min(end - std::min(cursor_, next_spoke_), spoke_count - 1);
   cursor_ = end;
 }
 
 bool TimerWheel::advance(std::vector<std::uint32_t>& due) {
   if (passing_.empty()) {
     if (next_spoke_ > cursor_) return false;
-    passing_ = std::exchange(spokes_[next_spoke_++ % spoke_count], {});
+    passing_spoke_ = next_spoke_++ % spoke_count;
+    passing_ = std::exchange(spokes_[passing_spoke_], {});
   }
-  const Tick spoke = (next_spoke_ - 1) % spoke_count;
+  const Tick spoke = passing_spoke_;
   for (int step = 0; step < 64 && !passing_.empty(); ++step) {
     const std::uint32_t bucket = passing_.back();
     passing_.pop_back();

@@ -17,7 +17,7 @@ using detail::Instant;
 /// entries costs two bytes an entry, and a write that only extends a life need not come here.
 class TimerWheel {
  public:
-  explicit TimerWheel(Instant now) : cursor_(tick_of(now)) {}
+  explicit TimerWheel(Instant now) : cursor_(tick_of(now)), next_spoke_(cursor_) {}
 
   /// Makes the bucket due at `deadline`, unless it is due sooner.
   void schedule(std::uint32_t bucket, Instant deadline) {
@@ -28,7 +28,7 @@ class TimerWheel {
 
   void prefetch(std::uint32_t bucket) { detail::prefetch(&due_.at(bucket)); }
 
-  /// Starts a turn that ends at `now`.
+  /// Starts a turn that ends at `now`, or extends the one under way.
   void begin_turn(Instant now);
   /// Goes on with the turn for a bounded time, adding to `due` the buckets that are due and no
   /// longer scheduled. Returns false once the turn is over.
@@ -49,8 +49,9 @@ class TimerWheel {
   detail::SegmentedArray<Tick, 4> due_;
   std::array<std::vector<std::uint32_t>, spoke_count> spokes_;
   Tick cursor_;
-  Tick next_spoke_ = 0;                 // in the current turn
-  std::vector<std::uint32_t> passing_;  // what is left of the spoke before it
+  Tick next_spoke_;  // in the current turn
+  Tick passing_spoke_ = 0;
+  std::vector<std::uint32_t> passing_;  // what is left of that spoke
 };
 
 }  // namespace levee::local

@@ -6,7 +6,7 @@
 
 namespace levee::local {
 
-void Writer::notify(std::vector<Notice> notices) const noexcept {
+void Writer::notify(const std::vector<Notice>& notices) const noexcept {
   for (const Notice& notice : notices) {
     try {
       store_.space_of(*notice.entry).options().on_removal(*notice.entry, notice.cause);

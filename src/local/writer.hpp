@@ -80,7 +80,8 @@ class Writer {
     std::vector<Entry*> retired;
     if (should_reclaim()) retired = std::exchange(lane_.retired, {}).entries;
     unlock();
-    notify(std::move(notices));
+    notify(notices);
+    notices.clear();
     if (!retired.empty()) reclaim(std::move(retired));
   }
 
@@ -90,7 +91,7 @@ class Writer {
   Instant now_;
 
  private:
-  void notify(std::vector<Notice> notices) const noexcept;
+  void notify(const std::vector<Notice>& notices) const noexcept;
   void reclaim(std::vector<Entry*> retired) const noexcept;
 
   bool reclaims_ = false;

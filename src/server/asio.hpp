@@ -1,5 +1,8 @@
 #pragma once
 
+// Calls report through their error code alone, and do not also return it.
+#define BOOST_ASIO_NO_DEPRECATED
+
 // Asio takes seconds to compile, so few files include this, and it names only what they use.
 
 #include <utility>

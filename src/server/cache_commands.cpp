@@ -32,6 +32,10 @@ void run_clear(const Call& call) {
   }
 }
 
+void refuse_flush(const Call& call) {
+  call.reply().error("ERR the data is in the database; to empty a cache, send LEVEE.CLEAR <cache>");
+}
+
 void refuse_write(const Call& call) {
   const std::string_view text = call.arguments[1];
   std::string scratch;

@@ -9,6 +9,7 @@
 namespace levee::server {
 
 void run_clear(const Call& call);
+void refuse_flush(const Call& call);
 void refuse_write(const Call& call);
 /// Says why `key` has no cache.
 void refuse_key(const Call& call, std::string_view key);

@@ -38,7 +38,7 @@ void Connection::take_turn() {
       self->take_turn();
     });
   }
-  update_countdown(session_.output().size() < unsent);
+  update_countdown(session_.output().size() < unsent || std::exchange(has_received_, false));
   receive();
 }
 
@@ -81,6 +81,7 @@ void Connection::start_read(std::shared_ptr<Connection> self) {
                          [self = std::move(self)](IoError error, std::size_t bytes) {
                            self->is_receiving_ = false;
                            self->session_.input().commit(bytes);
+                           self->has_received_ = !self->session_.is_closing();
                            // A client that has only stopped sending still gets its replies.
                            self->has_input_ended_ = error == asio::error::eof;
                            error && !self->has_input_ended_ ? self->close() : self->take_turn();
@@ -109,7 +110,9 @@ bool Connection::account_for_buffers() {
   const std::size_t before = std::exchange(accounted_bytes_, bytes);
   const std::size_t total = loop_.context().buffered_bytes += bytes - before;
   // Those that hold little are not the cause, and are spared.
-  return total <= limits::buffered_bytes || bytes < before || bytes < limits::mib;
+  const bool may_stay = total <= limits::buffered_bytes || bytes < before || bytes < limits::mib;
+  if (!may_stay) ++loop_.context().connections_cut;
+  return may_stay;
 }
 
 void Connection::update_countdown(bool made_progress) {
@@ -121,21 +124,36 @@ void Connection::update_countdown(bool made_progress) {
   } else if (!session_.is_authenticated()) {
     wanted = Countdown::authenticate;
     allowed = limits::time_to_authenticate;
-  } else if (session_.is_closing() || (is_awaiting_room_ && input_is_full())) {
+  } else if (is_stuck() || accounted_bytes_ >= limits::mib) {
     wanted = Countdown::stalled;
   }
-  if (std::exchange(countdown_, wanted) == wanted &&
-      !(wanted == Countdown::stalled && made_progress)) {
-    return;
-  }
+  const bool starts_over = wanted == Countdown::stalled && made_progress;
+  if (std::exchange(countdown_, wanted) == wanted && !starts_over) return;
   if (wanted == Countdown::none) {
     timer_.cancel();
     return;
   }
   timer_.expires_after(allowed);
   timer_.async_wait([self = shared_from_this()](IoError cancelled) {
-    if (!cancelled) self->close();
+    if (!cancelled) self->time_out();
   });
+}
+
+bool Connection::is_stuck() {
+  return session_.is_closing() || (is_awaiting_room_ && input_is_full());
+}
+
+void Connection::time_out() {
+  Context& context = loop_.context();
+  // A slow client may keep its buffers for as long as nobody else needs the room.
+  if (countdown_ == Countdown::stalled && !is_stuck() &&
+      context.buffered_bytes < limits::buffered_bytes / 2) {
+    countdown_ = Countdown::none;
+    update_countdown(false);
+    return;
+  }
+  ++context.connections_cut;
+  close();
 }
 
 void Connection::close() {

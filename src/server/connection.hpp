@@ -33,6 +33,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   /// Returns false if this connection holds more memory than the server can spare.
   bool account_for_buffers();
   void update_countdown(bool made_progress);
+  [[nodiscard]] bool is_stuck();
+  void time_out();
   void close();
 
   Loop& loop_;
@@ -45,6 +47,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   bool is_receiving_ = false;
   bool is_awaiting_room_ = false;
   bool is_turn_posted_ = false;
+  bool has_received_ = false;
   bool has_input_ended_ = false;
 };
 

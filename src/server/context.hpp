@@ -11,6 +11,8 @@
 
 namespace levee::server {
 
+struct alignas(64) Count : detail::Tally {};
+
 /// What all of a server's connections share.
 struct Context {
   const engine::Keyspace keyspace;
@@ -21,7 +23,10 @@ struct Context {
   std::atomic<std::size_t> connections{0};
   std::atomic<std::int64_t> connections_accepted{0};
   std::atomic<std::int64_t> connections_refused{0};
+  std::atomic<std::int64_t> connections_cut{0};  // for passing a limit of time or memory
   std::atomic<std::size_t> buffered_bytes{0};
+  /// By the index of the thread that ran them.
+  detail::SegmentedArray<Count, 2> commands{};
 };
 
 }  // namespace levee::server

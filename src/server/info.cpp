@@ -78,6 +78,7 @@ void report_as_redis(Report& report, const Context& context, const Totals& total
       std::chrono::floor<seconds>(std::chrono::steady_clock::now() - context.started).count());
   report.section("Clients");
   report.field("connected_clients", context.connections.load());
+  report.field("blocked_clients", 0);  // no command blocks
   report.field("maxclients", context.max_connections);
   report.section("Memory");
   report.field("used_memory", totals.bytes);
@@ -87,6 +88,10 @@ void report_as_redis(Report& report, const Context& context, const Totals& total
   report.field("loading", 0);
   report.section("Stats");
   report.field("total_connections_received", context.connections_accepted.load());
+  std::int64_t processed = 0;
+  context.commands.for_each([&](const Count& count) { processed += count.get(); });
+  report.field("total_commands_processed", processed);
+  report.field("connections_cut", context.connections_cut.load());
   report.field("rejected_connections", context.connections_refused.load());
   report.field("keyspace_hits", totals.stats.hits);
   report.field("keyspace_misses", totals.stats.misses);
@@ -97,6 +102,8 @@ void report_as_redis(Report& report, const Context& context, const Totals& total
   report.field("connected_slaves", 0);
   report.section("Cluster");
   report.field("cluster_enabled", 0);
+  report.section("Keyspace");
+  report.field("db0", fmt::format("keys={0},expires={0}", totals.entries));
 }
 
 void report_as_levee(Report& report, const engine::Keyspace& keyspace, const Totals& totals) {

@@ -1,5 +1,6 @@
 #include "server/replies.hpp"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 #include <vector>
@@ -13,11 +14,12 @@ void Replies::defer(ReadReply reply) {
 }
 
 void Replies::supply(std::size_t position, const engine::TextKey& key, detail::Guard hit) {
-  const Place place{&waiting_.back().reply, position};
+  const Place place{&waiting_.back().reply, position, ++keys_supplied_};
   if (hit) {
     answer(place, {.entry = std::move(hit), .tier = Tier::local});
   } else {
-    misses_.push_back({place, key.to_load(), key.cache->loader});
+    misses_.push_back({place, key.cache, std::string(key.id)});
+    id_bytes_ += key.id.size();
   }
 }
 
@@ -39,43 +41,62 @@ void Replies::release_waiting() {
 }
 
 void Replies::load_misses() {
-  // With this much loaded and not yet taken, only the reply that is due next goes on loading.
-  constexpr std::size_t max_held_bytes = limits::loading_bytes;
   struct Group {
-    std::vector<detail::NewEntry> keys;
-    std::vector<Place> places;
+    std::vector<Miss> misses;
     std::size_t bytes = 0;
   };
   std::map<detail::Loader*, Group> groups;
   for (; !misses_.empty() && loading_keys_ < limits::loading_keys &&
          loading_bytes_ < limits::loading_bytes;
        misses_.pop_front()) {
-    auto& [place, key, loader] = misses_.front();
-    if (held_bytes() > max_held_bytes && place.reply != &waiting_.front().reply) break;
-    if (place.reply->has_failed()) {
-      answer(place, {});
+    Miss& miss = misses_.front();
+    // With enough loaded and not yet taken, only the reply that is due next goes on loading.
+    if (held_bytes() > limits::loading_bytes && miss.place.reply != &waiting_.front().reply) break;
+    id_bytes_ -= miss.id.size();
+    if (miss.place.reply->has_failed()) {
+      answer(miss.place, {});
       continue;
     }
-    Group& group = groups[loader];
-    group.keys.push_back(std::move(key));
-    group.places.push_back(place);
-    ++loading_keys_;
-    const std::size_t bytes = loader->typical_weight();
+    const std::size_t bytes = miss.cache->loader->typical_weight();
+    Group& group = groups[miss.cache->loader];
+    group.misses.push_back(std::move(miss));
     group.bytes += bytes;
     loading_bytes_ += bytes;
+    ++loading_keys_;
   }
 
   for (auto& [loader, group] : groups) {
+    std::vector<detail::NewEntry> keys;
+    for (const Miss& miss : group.misses)
+      keys.push_back(engine::TextEntries::make(loader->space(), miss.id));
     // This object is touched only inside the task, which runs only if it is still there.
-    auto done = [this, post = post_, bytes = group.bytes,
-                 places = std::move(group.places)](std::vector<Outcome> loaded) mutable {
-      post([this, bytes, places = std::move(places), loaded = std::move(loaded)] {
-        for (std::size_t i = 0; i < places.size(); ++i) answer(places[i], loaded[i]);
-        loading_keys_ -= places.size();
-        loading_bytes_ -= bytes;
+    auto done = [this, post = post_,
+                 group = std::move(group)](std::vector<Outcome> outcomes) mutable {
+      post([this, group = std::move(group), outcomes = std::move(outcomes)]() mutable {
+        loading_keys_ -= group.misses.size();
+        loading_bytes_ -= group.bytes;
+        take_loaded(std::move(group.misses), outcomes);
       });
     };
-    loader->dispatch(loader->join(std::move(group.keys), std::nullopt, std::move(done)));
+    // The estimate may be far too low, so there is a firm limit too.
+    loader->dispatch(
+        loader->join(std::move(keys), {.max_weight = 4 * limits::loading_bytes}, std::move(done)));
+  }
+}
+
+void Replies::take_loaded(std::vector<Miss> misses, const std::vector<Outcome>& outcomes) {
+  for (std::size_t i = misses.size(); i-- > 0;) {
+    if (!outcomes[i].is_withheld) {
+      answer(misses[i].place, outcomes[i]);
+      continue;
+    }
+    // The queue stays in the order of the replies, so that the one due next is never behind
+    // another.
+    const auto earlier = [&](const Miss& other) {
+      return other.place.order < misses[i].place.order;
+    };
+    id_bytes_ += misses[i].id.size();
+    misses_.insert(std::ranges::partition_point(misses_, earlier), std::move(misses[i]));
   }
 }
 

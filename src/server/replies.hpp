@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <functional>
 #include <list>
+#include <string>
+#include <vector>
 
 #include "engine/keyspace.hpp"
 #include "resp/buffer.hpp"
@@ -52,7 +55,10 @@ class Replies {
   }
   [[nodiscard]] bool is_idle() const noexcept { return waiting_.empty() && ready_.empty(); }
   /// The memory that the replies hold on to.
-  [[nodiscard]] std::size_t bytes() const noexcept { return ready_.capacity() + held_bytes(); }
+  [[nodiscard]] std::size_t bytes() const noexcept {
+    return ready_.capacity() + held_bytes() + waiting_keys_ * (sizeof(Outcome) + sizeof(Miss)) +
+           id_bytes_;
+  }
 
  private:
   struct Waiting {
@@ -62,17 +68,19 @@ class Replies {
   struct Place {
     ReadReply* reply;
     std::size_t position;
+    std::size_t order;
   };
   struct Miss {
     Place place;
-    detail::NewEntry key;
-    detail::Loader* loader;
+    const engine::TextCache* cache;
+    std::string id;
   };
 
   [[nodiscard]] std::size_t held_bytes() const noexcept {
     return waiting_.empty() ? 0 : held_bytes_ + waiting_.back().following.size();
   }
   void answer(Place place, const Outcome& outcome);
+  void take_loaded(std::vector<Miss> misses, const std::vector<Outcome>& outcomes);
   void release_waiting();
   void load_misses();
 
@@ -80,7 +88,9 @@ class Replies {
   Post post_;
   resp::Buffer ready_;
   std::list<Waiting> waiting_;
-  std::list<Miss> misses_;  // not yet sent to their sources
+  std::deque<Miss> misses_;   // not yet sent to their sources
+  std::size_t id_bytes_ = 0;  // of those
+  std::size_t keys_supplied_ = 0;
   std::size_t waiting_keys_ = 0;
   std::size_t loading_keys_ = 0;
   std::size_t loading_bytes_ = 0;

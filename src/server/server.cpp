@@ -44,8 +44,8 @@ Acceptor listen_on(asio::io_context& io, net::Address& address) try {
 /// Accepts connections, on the first loop's thread, and deals them out to the loops in turn.
 class Server::Listener {
  public:
-  Listener(const config::ServerOptions& options, engine::Engine& engine, net::Address& address)
-      : context_{engine::Keyspace(engine), options.password, options.max_connections},
+  Listener(const config::ServerOptions& options, Context& context, net::Address& address)
+      : context_(context),
         loops_(make_loops(context_, options.threads.value_or(net::usable_cores()))),
         acceptor_(listen_on(loops_.front().io(), address)),
         pause_(loops_.front().io()) {
@@ -102,7 +102,7 @@ class Server::Listener {
     socket.write_some(asio::buffer(refusal), ignored);
   }
 
-  Context context_;
+  Context& context_;
   std::promise<void> stopped_;
   std::deque<Loop> loops_;
   Acceptor acceptor_;
@@ -110,15 +110,19 @@ class Server::Listener {
 };
 
 Server::Server(const config::ServerOptions& options, engine::Engine& engine)
-    : address_(options.listen), listener_(std::make_unique<Listener>(options, engine, address_)) {}
+    : address_(options.listen),
+      context_(new Context{engine::Keyspace(engine), options.password, options.max_connections}),
+      listener_(std::make_unique<Listener>(options, *context_, address_)) {}
 
 Server::~Server() { stop(); }
 
-void Server::stop() {
-  if (!listener_) return;
+std::int64_t Server::stop() {
+  if (!listener_) return 0;
+  const std::int64_t cut_before = context_->connections_cut;
   listener_.reset();
   std::error_code ignored;
   if (address_.is_unix()) std::filesystem::remove(address_.path, ignored);
+  return context_->connections_cut - cut_before;
 }
 
 }  // namespace levee::server

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 
 #include "config/config.hpp"
@@ -7,6 +8,8 @@
 #include "net/address.hpp"
 
 namespace levee::server {
+
+struct Context;
 
 /// Serves an engine's SQL caches over the Redis protocol, on threads of its own.
 class Server {
@@ -21,12 +24,14 @@ class Server {
   [[nodiscard]] const net::Address& address() const noexcept { return address_; }
 
   /// Stops accepting, answers the commands that have arrived, and closes the connections.
-  void stop();
+  /// Returns how many of those it had to cut short.
+  std::int64_t stop();
 
  private:
   class Listener;
 
   net::Address address_;
+  std::unique_ptr<Context> context_;
   std::unique_ptr<Listener> listener_;
 };
 

@@ -50,12 +50,14 @@ std::size_t Session::buffered_bytes() const noexcept {
 bool Session::run_batch(resp::Buffer& requests) {
   const Status status = parse_batch(requests.view());
   const detail::Instant now = context_.keyspace.now();
+  Count& processed = context_.commands.at(detail::this_thread().index);
   for (const Request& request : batch_.requests) {
     if (replies_.is_backed_up()) [[unlikely]] {
       parser_.restart();
       return true;
     }
     requests.consume(request.length);
+    processed.add();
     execute(request, now);
   }
   if (status == Status::invalid) {

@@ -42,6 +42,8 @@ class Query {
 
   /// One answer per key, in order, in one trip to the database. It sees every commit that finished
   /// before the call. Blocks; any number of threads may call it. Throws if the whole batch fails.
+  /// If several keys prove too slow or too large for one trip, it answers only the first few, or
+  /// none.
   virtual std::vector<Fetched> fetch(std::span<const key::Parts> keys,
                                      const Cancelled& cancelled) = 0;
 

@@ -142,6 +142,7 @@ TEST(Config, SaysWhatAValueShouldBe) {
   EXPECT_THAT(refusal("cache.a.ttl\u00A0= '1s'"), HasSubstr("no-break space"));
   EXPECT_THAT(refusal("cache.a.key = 1"), HasSubstr("text in quotes"));
   EXPECT_THAT(refusal("cache.a.columns = 'id, name'"), HasSubstr("a list of names"));
+  EXPECT_THAT(refusal("cache.a.columns = []"), HasSubstr("the list is empty"));
   EXPECT_THAT(refusal("cache.a.rows = 'all'"), HasSubstr(R"("one" or "many")"));
   EXPECT_THAT(refusal("cache.a.jitter = nan"), HasSubstr("write a share"));
   EXPECT_THAT(refusal("source.a.follow = 'yes'"), HasSubstr("true or false"));
@@ -161,7 +162,7 @@ TEST(Config, AnOpenAddressNeedsAPassword) {
 
 TEST(Config, NeverQuotesAPassword) {
   for (const char* value : {"98765", "987659876598765987659876598765", "t98765", "98765e99999",
-                            "\"98765", "'a' 98765", "\"\\98765\"", "'a${98765}'", "['98765']",
+                            "\"98765", "'a' 98765", R"("\98765")", "'a${98765}'", "['98765']",
                             "0x98765987659876598765", "9876-58-76", "\"\"\"\n98765\\q\"\"\""}) {
     EXPECT_THAT(refusal(std::string("[server]\npassword = ") + value),
                 AllOf(StartsWith("levee.toml:"), Not(HasSubstr("98")), Not(HasSubstr("58"))));

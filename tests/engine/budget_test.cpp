@@ -41,6 +41,24 @@ TEST_F(Budget, AFullQueueRefusesAtOnce) {
   EXPECT_EQ(*cache.get(3), 30);
 }
 
+TEST_F(Budget, WhatAnIdleSourceTakesAtOnceDoesNotCountAsWaiting) {
+  const auto cache = open({.max_queue = 1});
+  source.gate.open();
+  EXPECT_EQ(std::ranges::count_if(cache.get_many({1, 2, 3, 4, 5}), &Result<int>::failed), 0);
+}
+
+TEST_F(Budget, ALoaderThatReadsOtherKeysOfItsSourceLoadsThemUnderItsOwnPermit) {
+  open({.max_concurrency = 1});
+  std::optional<Cache<int, int>> sums;
+  sums = node.cache<int, int>("sums", {.source = "db"}, [&](int n) {
+    if (n < 0) return *sums->get(-3 - n);  // -1 and -2 need each other
+    return n == 0 ? 0 : n + *sums->get(n - 1);
+  });
+  EXPECT_EQ(*sums->get_many({10, 9, 8})[0], 55);
+  EXPECT_EQ(sums->stats().loads, 11U);
+  EXPECT_EQ(sums->get(-1).error().code(), ErrorCode::reentrant);
+}
+
 TEST_F(Budget, TimedOutCallsKeepTheirPermitsUntilTheyReturnAndThenAllComeBack) {
   const auto cache = open({.max_concurrency = 2, .timeout = 1s});
   std::deque<std::future<Result<int>>> readers;

@@ -131,6 +131,20 @@ TEST_F(Reading, ACoroutineMayBlockOnTheCacheAndDestroyTheNode) {
   task.ended.get();
 }
 
+TEST_F(Reading, ALoaderMayDestroyTheNode) {
+  auto owner = std::make_unique<Node>();
+  auto reader = start(owner
+                          ->cache<int, int>("last", {},
+                                            [&](int key) {
+                                              source.gate.pass();
+                                              owner.reset();
+                                              return key;
+                                            })
+                          .get_async(1));
+  source.gate.open();
+  EXPECT_EQ(*reader.get(), 1);
+}
+
 TEST_F(Reading, CallbacksOfMissesGoToTheExecutor) {
   std::promise<std::function<void()>> posted;
   node = Node({.executor = [&](std::function<void()> task) { posted.set_value(std::move(task)); }});

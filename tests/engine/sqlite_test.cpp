@@ -155,6 +155,33 @@ TEST_F(Sqlite, ATimeoutCancelsTheQueryAndFreesItsPermit) {
   EXPECT_TRUE(node.cache<int>("user").get(1));
 }
 
+TEST_F(Sqlite, AKeyThatNeverEndsDoesNotFailTheKeysBatchedWithIt) {
+  NodeOptions hasty = options();
+  hasty.sources["db"].timeout =
+      80ms;  // of real time for a trip, while the node's clock stands still
+  node = Node(hasty);
+  const auto counts = node.cache<int>(
+      "count", {.key = "count:{n:int}",
+                .source = "db",
+                .query = "with recursive r(i) as (select :n union all select i from r where i = 2) "
+                         "select count(*) as n from r"});
+  auto reader = test::start(counts.get_many_async({1, 2, 3, 4}));
+  ASSERT_TRUE(eventually([&] { return counts.size() == 3; }));
+  ASSERT_TRUE(eventually([&] {
+    clock->advance(80ms);
+    return reader.wait_for(0s) == std::future_status::ready;
+  }));
+  const auto results = reader.get();
+  EXPECT_EQ(std::ranges::count_if(results, &Result<std::string>::has_value), 3);
+  EXPECT_THAT(results[1].error().what(), HasSubstr("(timeout)"));
+}
+
+TEST_F(Sqlite, ACacheThatFailsToOpenLeavesItsNameFree) {
+  const CacheOptions by_id{.key = "u:{id}", .source = "db", .table = "users"};
+  EXPECT_THROW(node.cache<std::string>("u", by_id), OptionError);
+  EXPECT_TRUE(node.cache<int>("u", by_id).get(1));
+}
+
 TEST_F(Sqlite, FromFileNamesTheLineOfAMistake) {
   const std::string head =
       "[source.db]\nurl = 'sqlite:shop.db'\n[cache.u]\nkey = 'u:{id}'\nsource = 'db'\n";

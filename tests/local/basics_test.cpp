@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 #include <memory>
 #include <stdexcept>
@@ -10,6 +11,20 @@
 #include <vector>
 
 #include "local/invariants.hpp"
+
+/// Equal to any text with the same first letter.
+struct Initial {
+  std::string text;
+  operator std::string_view() const { return text; }
+  bool operator==(const Initial& other) const { return text[0] == other.text[0]; }
+};
+
+template <>
+struct std::hash<Initial> {
+  std::size_t operator()(const Initial& key) const {
+    return static_cast<unsigned char>(key.text[0]);
+  }
+};
 
 namespace levee {
 namespace {
@@ -113,7 +128,7 @@ TEST(LocalCache, ClearIsSeenAtOnceAndItsEntriesMakeWayFirst) {
 
 TEST(LocalCache, AClearedEntryStaysDeadWhenItsEraComesRoundAgain) {
   LocalCache<int, int> cache({.max_entries = 10});
-  detail::Inspector::space(cache).store().stop_housekeeping();
+  test::sweep_only_on_request(cache);
   cache.put(1, 1);
   for (int clears = 0; clears < 1 << detail::Entry::era_bits; ++clears) cache.clear();
   EXPECT_FALSE(cache.get(1));
@@ -165,7 +180,7 @@ TEST(Listener, HearsOfEachRemovalWithItsCause) {
        .ttl = 1s,
        .on_removal = [&](int, int value, RemovalCause cause) { heard.emplace_back(value, cause); },
        .clock = clock});
-  detail::Inspector::space(cache).store().stop_housekeeping();
+  test::sweep_only_on_request(cache);
   cache.put(1, 10);
   cache.put(1, 11);
   cache.erase(1);
@@ -213,6 +228,38 @@ TEST(LocalCache, AThrowingWeigherOrCopyLeavesTheOldValue) {
   EXPECT_THROW(cache.put("k", Fragile(3)), std::range_error);
   EXPECT_EQ(cache.get("k")->number, 1);
   check_invariants(cache);
+}
+
+TEST(Types, AKeyThatEqualsNothingIsNeverKeptByALoad) {
+  LocalCache<double, int> cache({.max_entries = 10});
+  for (int i = 0; i < 100; ++i) {
+    EXPECT_EQ(*cache.get_or_load(std::nan(""), [i] { return i; }), i);
+    cache.compute(std::nan(""), [](const int*) { return 1; });
+  }
+  EXPECT_EQ(cache.size(), 0U);
+  check_invariants(cache);
+}
+
+TEST(Types, AKeysOwnHashComesBeforeItsText) {
+  LocalCache<Initial, int> cache({.max_entries = 10});
+  cache.put({"ab"}, 1);
+  EXPECT_TRUE(cache.get({"ac"}));
+  LocalCache<std::string, int, std::hash<std::string>> standard({.max_entries = 10});
+  standard.put("ab", 1);
+  EXPECT_TRUE(standard.get("ab"));
+}
+
+TEST(Types, AValueThatCannotBeLookedIntoNeedsNoWeighingUnlessBoundByBytes) {
+  struct Tagged {
+    std::string name;
+    union {
+      int whole;
+      double real;
+    };
+  };
+  LocalCache<int, Tagged> cache({.max_entries = 10});
+  cache.put(1, {"a", {7}});
+  EXPECT_EQ(cache.get(1)->whole, 7);
 }
 
 }  // namespace

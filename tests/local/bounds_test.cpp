@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -179,6 +180,67 @@ TEST(Eviction, FollowsAWorkingSetThatMoves) {
   std::mt19937 random(1);
   EXPECT_GT(hit_ratio(1000, [&](int step) { return step / 10'000 * 700 + int(random() % 700); }),
             0.85);
+}
+
+/// The hit ratio of 400 hot keys, which are read between `disturb(step)`.
+double hot_ratio(LocalCache<int, int>& cache, const std::function<void(int)>& disturb) {
+  std::mt19937 random(1);
+  for (int step = 1; step < 100'000; ++step) {
+    if (const int key = static_cast<int>(random() % 400); !cache.get(key)) cache.put(key, 1);
+    disturb(step);
+  }
+  return cache.stats().hit_ratio();
+}
+
+TEST(Eviction, AHeavyEntryMustEarnItsPlace) {
+  LocalCache<int, int> cache(
+      {.max_weight = 500, .weigher = [](int, int weight) { return std::size_t(weight); }});
+  EXPECT_GT(hot_ratio(cache,
+                      [&](int step) {
+                        if (step % 1000 == 0) cache.put(-step, 480);
+                      }),
+            0.98);
+  for (int tries = 0; tries < 20 && !cache.peek(-1); ++tries) cache.put(-1, 480);
+  EXPECT_TRUE(cache.peek(-1));
+  check_invariants(cache);
+}
+
+TEST(Eviction, PinnedEntriesDoNotSkewTheRest) {
+  LocalCache<int, int> cache({.max_entries = 21'000});
+  for (int key = 1000; key < 21'000; ++key) {
+    cache.put(key, 1);
+    cache.pin(key);
+  }
+  EXPECT_GT(hot_ratio(cache, [&](int step) { cache.put(-step, 1); }), 0.97);
+}
+
+TEST(Eviction, ComputingAKeyCountsAsUsingIt) {
+  LocalCache<int, int> cache({.max_entries = 1000});
+  int resets = 0;
+  for (int step = 0; step < 100'000; ++step) {
+    cache.compute(step % 2 == 0 ? step % 40 : -step, [&](const int* count) {
+      resets += count == nullptr && step % 2 == 0;
+      return 1;
+    });
+  }
+  EXPECT_LT(resets, 60);
+}
+
+TEST(Eviction, AStaleTicketThatMatchesAnotherEntryDoesNotCostItItsOwn) {
+  // Keys 0 and 1024 share a tag, and a bucket until the table has grown.
+  struct Identity {
+    std::uint64_t operator()(int key, std::uint64_t /*seed*/) const { return key; }
+  };
+  LocalCache<int, int, Identity> cache({.max_entries = 100'000});
+  for (int key = 1; key <= 100; ++key) cache.put(key, 0);
+  local::Lane& lane = detail::Inspector::space(cache).store().lanes.of(detail::this_thread());
+  test::sweep_only_on_request(cache);
+  cache.put(0, 0);
+  cache.erase(0);
+  --lane.serial;
+  cache.put(1024, 0);
+  for (int key = 2000; key < 12'000; ++key) cache.put(key, 0);
+  test::check_all_evictable(cache);
 }
 
 }  // namespace

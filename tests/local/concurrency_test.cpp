@@ -218,6 +218,7 @@ TEST(Compaction, MovesEntriesOffSparsePagesUnderReaders) {
     }
     done = true;
   });
+  test::sweep_only_on_request(cache);
   cache.clean_up();
   test::check_invariants(cache);
   // Without compaction nine tenths of 7 MB would be idle.

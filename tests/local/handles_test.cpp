@@ -24,6 +24,7 @@ class Handles : public ::testing::Test {
 
 TEST_F(Handles, KeepOnlyTheirOwnEntries) {
   LocalCache<int, Token> cache({.max_entries = 100});
+  test::sweep_only_on_request(cache);
   std::vector<Handle<Token>> held;  // far more than a thread has hazards
   for (int key = 0; key < 50; ++key) {
     cache.put(key, token);
@@ -95,6 +96,7 @@ TEST_F(Handles, ThreadsThatComeAndGoReuseTheirRecordsAndKeepTheirCounts) {
 
 TEST_F(Handles, AValuesDestructorMayUseTheCache) {
   LocalCache<int, std::shared_ptr<void>> cache({.max_entries = 100});
+  test::sweep_only_on_request(cache);
   cache.put(2, token);
   cache.put(1, std::shared_ptr<void>(nullptr, [&](void*) { cache.erase(2); }));
   cache.erase(1);

@@ -34,16 +34,24 @@ struct CollidingHash {
   std::uint64_t operator()(int key, std::uint64_t /*seed*/) const { return key % 4; }
 };
 
-/// Checks that the table, the counts and the policy agree. No other thread may be using the cache.
+/// For a test that counts what `clean_up` has done, which the background thread might be doing.
+template <class Cache>
+void sweep_only_on_request(Cache& cache) {
+  detail::Inspector::space(cache).store().stop_housekeeping();
+}
+
+/// Checks that the table, the counts and the policy agree. No other thread may be using the cache,
+/// and the background one no longer will.
 template <class Cache>
 void check_invariants(Cache& cache) {
-  cache.clean_up();
   detail::Space& space = detail::Inspector::space(cache);
   local::Store& store = space.store();
+  sweep_only_on_request(cache);
+  cache.clean_up();
   const std::lock_guard lock(store.lock);
 
   local::Totals found;
-  std::int64_t pinned_weight = 0;
+
   for (std::uint32_t bucket = 0; bucket < store.table.bucket_count(); ++bucket) {
     std::set<std::pair<std::uint8_t, unsigned>> tickets;
     store.table.lock(bucket).for_each([&](local::Seat seat) {
@@ -55,9 +63,7 @@ void check_invariants(Cache& cache) {
       EXPECT_EQ(seat.tag(), detail::Bucket::tag_of(hash));
       EXPECT_TRUE(space.is_usable(entry, space.now())) << "the sweep missed an entry";
       found.add(slot.role(), 1, entry.weight());
-      if (slot.role() == detail::Role::pinned) {
-        pinned_weight += entry.weight();
-      } else {
+      if (slot.role() != detail::Role::pinned) {
         EXPECT_TRUE(tickets.emplace(seat.tag(), slot.serial()).second) << "a shared ticket";
       }
     });
@@ -67,9 +73,10 @@ void check_invariants(Cache& cache) {
   EXPECT_EQ(counted.entries, found.entries);
   EXPECT_EQ(counted.weight, found.weight);
   EXPECT_EQ(counted.small_weight, found.small_weight);
+  EXPECT_EQ(counted.pinned_weight, found.pinned_weight);
   EXPECT_EQ(cache.size(), static_cast<std::size_t>(found.entries));
   EXPECT_EQ(cache.weight(), static_cast<std::size_t>(found.weight));
-  if (found.weight != pinned_weight) {
+  if (found.weight != found.pinned_weight) {
     EXPECT_LE(cache.weight(), cache.capacity());
   }
 }

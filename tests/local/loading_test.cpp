@@ -216,5 +216,53 @@ TEST(Loading, DestroyingTheCacheAnswersEveryReader) {
   }
 }
 
+TEST(Loading, ALoaderMayDropTheCachesLastOwner) {
+  Gate gate;
+  std::unique_ptr<Numbers> cache;
+  cache = std::make_unique<Numbers>(Numbers::Options{.max_entries = 10}, [&](int key) {
+    gate.pass();
+    cache.reset();
+    return key;
+  });
+  auto reader = test::start(cache->get_or_load_async(1));
+  gate.open();
+  EXPECT_EQ(*reader.get(), 1);
+}
+
+TEST(Loading, ACallbackThatThrowsDoesNotEndTheProcess) {
+  const Numbers cache({.max_entries = 10}, [](int) -> int { throw std::range_error("down"); });
+  std::promise<void> called;
+  cache.get_or_load_async(1).then([&](const Result<int>& result) {
+    called.set_value();
+    EXPECT_EQ(*result, 0);
+  });
+  called.get_future().get();
+}
+
+TEST(Refresh, AKeyThatCannotBeCopiedJustThenStillHits) {
+  struct Key {
+    explicit Key(const bool* flag) : is_fragile(flag) {}
+    Key(const Key& other) : is_fragile(other.is_fragile) {
+      if (*is_fragile) throw std::range_error("copy");
+    }
+    bool operator==(const Key&) const = default;
+    const bool* is_fragile;
+  };
+  struct Constant {
+    std::size_t operator()(const Key& /*key*/) const { return 1; }
+  };
+  const auto clock = std::make_shared<ManualClock>();
+  bool is_fragile = false;
+  const Key key(&is_fragile);
+  LocalCache<Key, int, Constant> cache({.max_entries = 10, .refresh_after = 1s, .clock = clock},
+                                       [](const Key&) { return 2; });
+  cache.put(key, 1);
+  clock->advance(1s);
+  is_fragile = true;
+  EXPECT_EQ(*cache.get(key), 1);
+  is_fragile = false;
+  EXPECT_TRUE(eventually([&] { return *cache.get(key) == 2; }));
+}
+
 }  // namespace
 }  // namespace levee

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <array>
 #include <map>
 #include <memory>
 #include <optional>
@@ -35,7 +37,7 @@ class Trial {
                 .on_removal = [this](int key, int value,
                                      RemovalCause cause) { removed(key, value, cause); },
                 .clock = clock_}) {
-    detail::Inspector::space(cache_).store().stop_housekeeping();
+    test::sweep_only_on_request(cache_);
   }
 
   void run() {
@@ -137,9 +139,9 @@ class Trial {
     std::map<int, int> found;
     cache_.for_each([&](int key, int value) { EXPECT_TRUE(found.emplace(key, value).second); });
     std::map<int, int> wanted;
-    for (const auto& [key, item] : model_) {
-      if (live(key) != nullptr) wanted[key] = item.value;
-    }
+    std::ranges::for_each(model_, [&](const auto& known) {
+      if (live(known.first) != nullptr) wanted.emplace(known.first, known.second.value);
+    });
     EXPECT_EQ(found, wanted);
     EXPECT_EQ(unreported_.size(), wanted.size());
   }

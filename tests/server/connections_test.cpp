@@ -95,6 +95,28 @@ TEST_F(Connections, OneThatNeverReadsHoldsBoundedMemoryAndIsClosedOnceItsInputIs
   EXPECT_TRUE(eventually([&] { return watcher.info("mem_clients_normal") == 0; }));
 }
 
+TEST_F(Connections, OneThatNeverReadsHoldsFewOfTheLargeRowsThatItLoads) {
+  auto watcher = connect();
+  auto deaf = connect();
+  std::string requests;
+  for (int i = 0; i < 100; ++i)
+    requests += encode({"GET", "blob:" + std::to_string(1'000'000 + 2 * i)});
+  deaf.send(requests);
+  ASSERT_TRUE(eventually([&] { return watcher.info("mem_clients_normal") > 1'000'000; }));
+  EXPECT_LT(watcher.info("mem_clients_normal"), 12'000'000);
+  for (std::size_t i = 0; i < 100; ++i) ASSERT_EQ(deaf.receive().size(), 1'000'020 + 2 * i);
+}
+
+TEST_F(Connections, KeysThatWaitToLoadCountAsBuffers) {
+  auto watcher = connect();
+  auto asker = connect();
+  slow_database.execute("begin exclusive");
+  test::Words words(100'000, "slow:1");
+  words[0] = "MGET";
+  asker.send(encode(words));
+  EXPECT_TRUE(eventually([&] { return watcher.info("mem_clients_normal") > 10'000'000; }));
+}
+
 TEST_F(Connections, ManyThatHoardInputAreClosedWhileOthersAreServed) {
   auto watcher = connect();
   const std::string unfinished =
@@ -106,6 +128,10 @@ TEST_F(Connections, ManyThatHoardInputAreClosedWhileOthersAreServed) {
            watcher.info("mem_clients_normal") <= static_cast<long>(limits::buffered_bytes);
   }));
   EXPECT_EQ(watcher.call({"GET", "user:1"}), user(1));
+  // They do not get to keep the room from others for good.
+  EXPECT_TRUE(eventually([&] {
+    return watcher.info("mem_clients_normal") <= static_cast<long>(limits::buffered_bytes / 2);
+  }));
 }
 
 TEST_F(Connections, OneThatDoesNotLogInIsClosed) {

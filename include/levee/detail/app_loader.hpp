@@ -40,15 +40,16 @@ Loaded keep_answer(Space& space, const Key& key, Answer&& answer, const Keep& ke
   if constexpr (std::same_as<Plain, std::nullopt_t>) {
     return {};
   } else if constexpr (is_instance_of<Plain, std::optional> && !std::same_as<Plain, V>) {
-    return answer ? keep(space, key, V(*std::forward<Answer>(answer))) : Loaded{};
+    return answer ? keep_answer<V>(space, key, *std::forward<Answer>(answer), keep) : Loaded{};
   } else {
+    static_assert(std::convertible_to<Answer, V>, "the function must give the cache's value type");
     return keep(space, key, V(std::forward<Answer>(answer)));
   }
 }
 
 template <class K, class V, class H, LoadsValues<K, V> F, class Keep>
 Fetcher make_fetcher(F function, Keep keep) {
-  auto fetch = [load = std::make_shared<F>(std::move(function)), keep](
+  auto fetch = [load = std::make_shared<F>(std::move(function)), keep = std::move(keep)](
                    Space& space, std::span<const Entry* const> entries,
                    const std::function<bool()>& /*cancelled*/) {
     std::vector<K> keys;

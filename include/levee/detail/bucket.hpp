@@ -20,6 +20,7 @@ enum class Role : std::uint8_t { small = 1, main = 3, pinned = 5, flight = 2, li
 /// of hits and the serial number by which the policy's queues know the entry.
 class Slot {
  public:
+  static constexpr unsigned max_hits = 3;
   static constexpr unsigned serial_mask = (1U << 14) - 1;
 
   Slot() = default;
@@ -30,7 +31,7 @@ class Slot {
   [[nodiscard]] Role role() const noexcept { return static_cast<Role>(word_ & 7); }
   [[nodiscard]] bool holds_entry() const noexcept { return (word_ & 1) != 0; }
   [[nodiscard]] unsigned serial() const noexcept { return (word_ >> 48) & serial_mask; }
-  /// Stops at 3, after which a hit writes nothing.
+  /// Stops at `max_hits`, after which a hit writes nothing.
   [[nodiscard]] unsigned hits() const noexcept { return static_cast<unsigned>(word_ / one_hit); }
   [[nodiscard]] Entry* entry() const noexcept { return target<Entry>(); }
 
@@ -57,7 +58,7 @@ class Cell {
   void store(Slot slot) noexcept { word_.store(slot.word_, std::memory_order_release); }
 
   void count_hit(Slot seen) noexcept {
-    if (seen.hits() < 3) change(seen, seen.word_ + Slot::one_hit);
+    if (seen.hits() < Slot::max_hits) change(seen, seen.word_ + Slot::one_hit);
   }
   void set_hits(Slot seen, unsigned hits) noexcept {
     if (seen.hits() != hits) change(seen, seen.word_ % Slot::one_hit + hits * Slot::one_hit);

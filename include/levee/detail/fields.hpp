@@ -29,6 +29,12 @@ constexpr bool takes_braces(std::index_sequence<index...>) {
   return requires { T{AnyField<index>{}...}; };
 }
 
+/// A field that AnyField cannot make, but that may be left out, would otherwise go uncounted.
+template <class T, std::size_t... index>
+constexpr bool has_field_after(std::index_sequence<index...>) {
+  return requires { T{AnyField<index>{}..., {}}; };
+}
+
 template <class T, std::size_t... index>
 constexpr bool takes_parentheses(std::index_sequence<index...>) {
   return requires { T(AnyField<index>{}...); };
@@ -49,6 +55,7 @@ template <class T>
 concept PlainStruct = std::is_aggregate_v<T> && std::is_class_v<T> &&
                       !requires { T{AnyBase<T>{}}; } && count_fields<T>() > 0 &&
                       count_fields<T>() <= max_fields &&
+                      !has_field_after<T>(std::make_index_sequence<count_fields<T>()>()) &&
                       (count_fields<T>() == 1 ||
                        takes_parentheses<T>(std::make_index_sequence<count_fields<T>()>()));
 

@@ -111,8 +111,10 @@ struct Layout {
   static std::uint64_t hash(KeyView<K> key, std::uint64_t seed) {
     if constexpr (std::invocable<H, KeyView<K>, std::uint64_t>) {
       return H{}(key, seed);
-    } else {
+    } else if constexpr (std::invocable<H, KeyView<K>>) {
       return hash_word(H{}(key), seed);
+    } else {
+      return hash_word(H{}(K(key)), seed);
     }
   }
 
@@ -151,11 +153,20 @@ struct Layout {
       throw;
     }
     NewEntry made(entry, {&space});
-    if (space.weighs_bytes()) {
-      made->set_weight(made->weight() + Key::owned_bytes(key(*made)) +
-                       (made->has_value() ? Value::owned_bytes(value(*made)) : 0));
-    }
+    if (space.weighs_bytes()) made->set_weight(made->weight() + Key::owned_bytes(key(*made)));
     return made;
+  }
+
+  /// Adds to a new entry's byte weight what its value owns.
+  static void weigh_value(Entry& entry) {
+    entry.set_weight(entry.weight() + Value::owned_bytes(value(entry)));
+  }
+
+  /// Makes the entry for a value in a store that is bounded by bytes.
+  static NewEntry make_weighed(Space& space, KeyView<K> key, V&& value) {
+    NewEntry entry = make(space, key, std::move(value));
+    weigh_value(*entry);
+    return entry;
   }
 
   static const EntryType& type() noexcept {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -31,6 +32,8 @@ struct Outcome {
   Guard entry{};
   SharedError error{};
   Tier tier = Tier::source;
+  /// The key was loaded, but the read had no room for it. Its reader must ask again.
+  bool is_withheld = false;
 };
 
 /// What a source gave for one key. With neither an entry nor an error, the key is absent.
@@ -43,7 +46,8 @@ struct Loaded {
 
 /// A call to a source.
 struct Fetcher {
-  /// Answers distinct keys in order. It may stop early, by throwing, once `cancelled` says so.
+  /// Answers distinct keys in order, and may throw once `cancelled` says so. If several are too
+  /// much for one call it may answer only the first few, or none; a lone key it must answer.
   std::function<std::vector<Loaded>(Space&, std::span<const Entry* const> keys,
                                     const std::function<bool()>& cancelled)>
       fetch{};
@@ -58,15 +62,27 @@ class Loader {
   using Flights = std::vector<std::shared_ptr<local::Flight>>;
   using Completion = std::function<void(std::vector<Outcome>)>;
 
-  /// With `runs_on_waiter`, a thread that would wait for a load does the load itself.
-  Loader(Space& space, Fetcher fetcher, bool runs_on_waiter);
+  using FlightSpan = std::span<const std::shared_ptr<local::Flight>>;
+
+  /// How a reader waits.
+  struct Terms {
+    std::optional<Duration> timeout{};
+    /// Entries that come once it holds this much weight are withheld.
+    std::size_t max_weight = SIZE_MAX;
+    /// Whether it will itself run the loads that it joins, if they have not started.
+    bool adopts = false;
+  };
+
+  Loader(Space& space, Fetcher fetcher);
   Loader(const Loader&) = delete;
   Loader& operator=(const Loader&) = delete;
   virtual ~Loader() = default;
 
   [[nodiscard]] Space& space() const noexcept { return space_; }
-  [[nodiscard]] std::size_t max_batch() const noexcept { return fetcher_.max_batch; }
-
+  /// How many keys to load in one call: fewer for a while after a call had to leave some.
+  [[nodiscard]] std::size_t max_batch() const noexcept {
+    return max_batch_.load(std::memory_order_relaxed);
+  }
   /// What the next loaded entry will likely weigh.
   [[nodiscard]] std::size_t typical_weight() const noexcept {
     return typical_weight_.load(std::memory_order_relaxed);
@@ -74,8 +90,7 @@ class Loader {
 
   /// The first half of a read: joins or starts a load for each key. `done` is called once, on any
   /// thread and perhaps at once; it must be quick. Returns the loads that the caller must dispatch.
-  [[nodiscard]] Flights join(std::vector<NewEntry> keys, std::optional<Duration> timeout,
-                             Completion done, bool adopt_unstarted = false);
+  [[nodiscard]] Flights join(std::vector<NewEntry> keys, const Terms& terms, Completion done);
 
   /// Has the flights loaded, or failed, on another thread.
   virtual void dispatch(Flights flights) = 0;
@@ -87,34 +102,38 @@ class Loader {
   /// Runs an app's callback where it cannot hold up a load.
   virtual void deliver(std::function<void()> callback) = 0;
 
-  /// Loads up to `max_batch` flights in one call to the source, on this thread.
-  void run(std::span<const std::shared_ptr<local::Flight>> flights,
-           const std::function<bool()>& cancelled) noexcept {
-    run(flights, fetcher_, cancelled);
+  /// Loads the flights in one call to the source, on this thread. Returns those that it left.
+  [[nodiscard]] Flights run(FlightSpan flights, const std::function<bool()>& cancelled) noexcept {
+    return run(flights, fetcher_, cancelled);
   }
 
   /// Ends the flights with an error, unless they have ended. A later result is thrown away.
-  void fail(std::span<const std::shared_ptr<local::Flight>> flights,
-            const SharedError& error) noexcept;
+  void fail(FlightSpan flights, const SharedError& error) noexcept;
 
   /// Loads that have not started fail from now on.
   void close() noexcept { closed_ = true; }
 
  protected:
+  /// Whether this thread, rather than wait for loads, should do them itself.
+  [[nodiscard]] virtual bool may_run_here() const = 0;
+  /// Does one batch of those, and returns the flights that it left.
+  virtual Flights run_here(FlightSpan flights) {
+    return run(flights, [] { return false; });
+  }
   /// Makes `read` give up after `timeout`. Only a Node's reads have one.
   virtual void limit(const std::shared_ptr<local::Read>& /*read*/, Duration /*timeout*/) {}
 
  private:
-  void run(std::span<const std::shared_ptr<local::Flight>> flights, const Fetcher& fetcher,
-           const std::function<bool()>& cancelled) noexcept;
+  Flights run(FlightSpan flights, const Fetcher& fetcher,
+              const std::function<bool()>& cancelled) noexcept;
   std::vector<Loaded> fetch(std::span<const Entry* const> keys, const Fetcher& fetcher,
                             const std::function<bool()>& cancelled);
-  void refresh(const Entry& entry) noexcept;
+  void refresh(const Entry& entry);
 
   Space& space_;
   Fetcher fetcher_;
-  bool runs_on_waiter_;
   std::atomic<bool> closed_{false};
+  std::atomic<std::size_t> max_batch_;
   std::atomic<std::size_t> typical_weight_{0};
 };
 

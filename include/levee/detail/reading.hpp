@@ -75,7 +75,8 @@ class [[nodiscard]] Reading {
     return std::move(answer_);
   }
 
-  /// Calls `callback(Answer)`: before returning if all were hits, else where the loader delivers.
+  /// Calls `callback(Answer)`: before returning if all were hits, else where the loader delivers,
+  /// and there what it throws is ignored.
   template <class Callback>
   void then(Callback callback) && {
     if (await_ready()) {
@@ -84,7 +85,12 @@ class [[nodiscard]] Reading {
     }
     auto state =
         std::make_shared<std::pair<Reading, Callback>>(std::move(*this), std::move(callback));
-    state->first.start([state] { state->second(std::move(state->first.answer_)); });
+    state->first.start([state] {
+      try {
+        state->second(std::move(state->first.answer_));
+      } catch (...) {  // NOLINT(bugprone-empty-catch): a failed load must not end the process
+      }
+    });
   }
 
   [[nodiscard]] bool await_ready() const noexcept { return missed_.empty(); }
@@ -148,7 +154,7 @@ class [[nodiscard]] Reading {
       take(std::move(outcomes));
       deliverer.deliver(std::move(resume));
     };
-    loader->dispatch(loader->join(std::move(missed_), timeout_, std::move(done)));
+    loader->dispatch(loader->join(std::move(missed_), {.timeout = timeout_}, std::move(done)));
   }
 
   std::shared_ptr<Loader> loader_;

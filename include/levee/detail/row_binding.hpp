@@ -58,7 +58,7 @@ RowBinding make_row_binding() {
       },
       .make_entry =
           [](Space& space, const Entry& key, std::string_view json) {
-            return Entries::make(space, Entries::key(key), Codec<V>::decode(json));
+            return Entries::make_weighed(space, Entries::key(key), Codec<V>::decode(json));
           }};
 }
 

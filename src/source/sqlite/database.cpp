@@ -36,6 +36,7 @@ class SqliteDatabase final : public Database {
   std::vector<std::string> advice() override { return inspect(advise_on_file); }
 
   Pool& pool() { return pool_; }
+  [[nodiscard]] Duration timeout() const { return timeout_; }
 
   /// Returns `work(connection)`, for reads that no fetch's deadline covers.
   template <class Work>
@@ -73,17 +74,28 @@ class SqliteQuery final : public Query {
                              const Cancelled& cancelled) override {
     std::vector<Fetched> answers;
     answers.reserve(keys.size());
-    database_.pool().read(cancelled, [&](Pool::Snapshot& snapshot) {
+    // Lookups run one after another, so a slow one must not use up the time of those beside it.
+    std::optional<std::chrono::steady_clock::time_point> began;
+    const auto is_overlong = [&] {
+      return began && std::chrono::floor<Duration>(std::chrono::steady_clock::now() - *began) >
+                          database_.timeout() / 8;
+    };
+    const Cancelled should_stop = [&] { return cancelled() || is_overlong(); };
+    database_.pool().read(should_stop, [&](Pool::Snapshot& snapshot) {
       answers.clear();
       const Plan& current = plan_for(snapshot);
       Statement& statement = snapshot.connection.statement(current.sql);
-      for (const key::Parts& parts : keys) {
+      if (keys.size() > 1) began = std::chrono::steady_clock::now();
+      constexpr std::size_t enough_bytes = 1 << 20;
+      for (std::size_t bytes = 0; answers.size() < keys.size() && bytes < enough_bytes;) {
         try {
-          answers.push_back(look_up(current, statement, parts));
+          answers.push_back(look_up(current, statement, keys[answers.size()]));
         } catch (const Failure& failure) {
+          if (failure.code() == SQLITE_INTERRUPT && !cancelled()) return;
           if (!concerns_one_key(failure)) throw;
           answers.push_back({.status = Fetched::Status::failed, .text = failure.what()});
         }
+        bytes += answers.back().text.size();
       }
     });
     return answers;
