@@ -6,18 +6,18 @@
 #include <iostream>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace levee::bench {
 
 using Arguments = std::vector<std::string>;
 
-inline std::size_t parse_count(const std::string& text) {
+inline std::size_t parse_count(std::string_view text) {
   std::size_t count = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, count);
-  if (error != std::errc{} || stop != end) {
-    throw std::invalid_argument("not a count: " + text);
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc{} || stop != text.data() + text.size()) {
+    throw std::invalid_argument("not a count: " + std::string(text));
   }
   return count;
 }

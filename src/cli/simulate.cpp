@@ -11,6 +11,7 @@
 #include "cli/commands.hpp"
 #include "cli/trace.hpp"
 #include "config/units.hpp"
+#include "engine/memory.hpp"
 #include "local/heap.hpp"
 #include "local/store.hpp"
 
@@ -73,7 +74,7 @@ void simulate(const SimulateOptions& options) {
   print_row("entries", "hit ratio", "memory");
   for (const std::size_t entries : sizes) {
     print_row(entries, fmt::format("{:.2f}%", 100 * hit_ratio(trace, entries)),
-              config::format_size(entries * entry_size));
+              config::format_size(engine::memory_around(entries * entry_size)));
   }
 }
 

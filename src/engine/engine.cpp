@@ -6,6 +6,7 @@
 #include <ranges>
 #include <utility>
 
+#include "engine/memory.hpp"
 #include "engine/row_fetcher.hpp"
 #include "engine/source.hpp"
 #include "engine/timers.hpp"
@@ -82,10 +83,9 @@ struct Engine::Cache {
 Engine::Engine(NodeOptions options)
     : memory_(checked_memory(options.memory)),
       clock_(std::move(options.clock)),
-      store_(
-          local::Store::make({.unit = detail::Unit::bytes, .capacity = memory_, .clock = clock_})),
-      // However many junk keys are asked for, they push out no more than this.
-      absent_pool_(store_->add_pool(memory_ / 10)),
+      store_(local::Store::make(
+          {.unit = detail::Unit::bytes, .capacity = capacity_within(memory_), .clock = clock_})),
+      absent_pool_(store_->add_pool(absent_share_of(memory_))),
       callback_threads_(
           std::make_unique<local::WorkerPool>("levee-callback", local::callback_threads())),
       executor_(options.executor
@@ -196,10 +196,9 @@ Source& Engine::source_named(const std::string& name) const {
 
 void Engine::check_new(const std::string& name, const CacheOptions& options) const {
   if (caches_.contains(name)) throw OptionError("the node already has a cache of that name");
-  // Absent keys may take another tenth.
-  if (const std::size_t room = memory_ - memory_ / 10 - quotas_;
+  if (const std::size_t room = quota_share_of(memory_) - quotas_;
       options.memory.value_or(0) > room) {
-    throw OptionError(fmt::format("quotas may add up to 90% of the node's memory, which leaves {} "
+    throw OptionError(fmt::format("quotas may add up to 80% of the node's memory, which leaves {} "
                                   "bytes for this one",
                                   room),
                       {"memory"});

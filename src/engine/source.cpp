@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <chrono>
 #include <utility>
 #include <vector>
 
@@ -68,15 +69,21 @@ void Source::start_workers(std::size_t count, const std::shared_ptr<void>& owner
 
 void Source::work(const std::shared_ptr<void>& owner) {
   const Source* outer = std::exchange(working_for, this);
-  for (Budget::Batch left;;) {
+  Budget::Batch left;
+  for (bool was_slow = false;;) {
     std::unique_lock lock(mutex_);
-    const std::size_t helpers = budget_.enqueue(std::move(left));
+    // More threads help with slow keys. With large ones they would only take more memory.
+    const std::size_t helpers = was_slow ? budget_.add_workers(*left.cache, left.jobs.size()) : 0;
+    budget_.enqueue(std::move(left));
     std::optional<Budget::Batch> batch = budget_.next();
     watch_queue();
     lock.unlock();
     start_workers(helpers, owner);
     if (!batch) break;
+    const auto start = std::chrono::steady_clock::now();
     left = {batch->cache, run(*batch->cache, batch->jobs), batch->deadline};
+    was_slow = std::chrono::floor<Duration>(std::chrono::steady_clock::now() - start) >
+               options_.timeout / 16;
     if (closed_) left.cache->fail(std::exchange(left.jobs, {}), detail::shutdown_error());
   }
   working_for = outer;

@@ -47,22 +47,25 @@ class Budget {
     const std::size_t count = std::min(jobs.size(), limit - std::min(limit, waiting_));
     std::vector<Job> refused(jobs.begin() + static_cast<std::ptrdiff_t>(count), jobs.end());
     jobs.resize(count);
-    return {enqueue({&cache, std::move(jobs), deadline}), std::move(refused)};
+    enqueue({&cache, std::move(jobs), deadline});
+    return {add_workers(cache, count), std::move(refused)};
   }
 
-  /// Queues jobs whatever the limit, such as those that a worker had to leave. Returns how many
-  /// workers the caller must start.
-  std::size_t enqueue(Batch batch) {
-    if (batch.jobs.empty()) return 0;
+  /// Queues jobs whatever the limit, such as those that a worker had to leave.
+  void enqueue(Batch batch) {
+    if (batch.jobs.empty()) return;
     auto line = std::ranges::find(lines_, batch.cache, &Line::cache);
     if (line == lines_.end()) line = lines_.insert(line, {batch.cache, {}});
     auto place = std::ranges::upper_bound(line->jobs, batch.deadline, {}, &Waiting::second);
     for (Job& job : batch.jobs)
       place = std::next(line->jobs.emplace(place, std::move(job), batch.deadline));
     waiting_ += batch.jobs.size();
+  }
 
-    const std::size_t size = batch.cache->max_batch();
-    const std::size_t started = std::min((batch.jobs.size() + size - 1) / size, free_workers());
+  /// How many workers the caller must start, to take that many jobs at once.
+  std::size_t add_workers(const Cache& cache, std::size_t jobs) {
+    const std::size_t size = cache.max_batch();
+    const std::size_t started = std::min((jobs + size - 1) / size, free_workers());
     workers_ += started;
     return started;
   }

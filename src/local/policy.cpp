@@ -46,7 +46,7 @@ void Policy::vet(Ticket ticket, std::uint32_t entry_weight) {
   fit_history();
   const Resident victim = find_victim();
   const unsigned bar = victim ? history_->frequency(victim.ticket.hash) : 0;
-  if (history_->frequency(ticket.hash) > bar) return;
+  if (history_->frequency(ticket.hash) >= std::max(1U, bar)) return;
   history_->count_use(ticket.hash);
   if (const Resident entry = find_in_small(ticket)) residents_.evict(entry);
 }

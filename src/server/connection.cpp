@@ -58,7 +58,7 @@ bool Connection::send() {
     }
   }
   if (output.empty()) {
-    output.trim(4 * limits::mib);
+    output.trim(2 * limits::mib);
     loop_.spare_output() = std::move(output);
   }
   return true;

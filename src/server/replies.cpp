@@ -80,7 +80,7 @@ void Replies::load_misses() {
     };
     // The estimate may be far too low, so there is a firm limit too.
     loader->dispatch(
-        loader->join(std::move(keys), {.max_weight = 4 * limits::loading_bytes}, std::move(done)));
+        loader->join(std::move(keys), {.max_weight = 2 * limits::loading_bytes}, std::move(done)));
   }
 }
 

@@ -48,11 +48,11 @@ TEST(Memory, IsSharedByAllCaches) {
 TEST(Memory, AFloodOfAbsentKeysTakesATenth) {
   Node node({.memory = memory});
   const auto cache = add_cache(node, "users");
-  read_range(cache, 0, 7000);
+  read_range(cache, 0, 6000);
   const std::size_t real_bytes = cache.bytes();
   read_range(cache, -100'000, 100'000);
   EXPECT_LE(cache.bytes() - real_bytes, memory / 10);
-  EXPECT_EQ(read_range(cache, 0, 7000), 7000);
+  EXPECT_EQ(read_range(cache, 0, 6000), 6000);
 }
 
 TEST(Memory, AQuotaCapsACacheAndKeepsItsShare) {

@@ -182,7 +182,7 @@ TEST_F(Reading, BadOptionsNameTheCacheAndTheSetting) {
   EXPECT_THAT(adding("a", {.ttl = 0s}), ThrowsMessage<OptionError>(HasSubstr("cache 'a': ttl")));
   EXPECT_THAT(adding("a", {.source = "dv"}), ThrowsMessage<OptionError>(HasSubstr("has db")));
   EXPECT_THAT(adding("a", {.table = "t"}), ThrowsMessage<OptionError>(HasSubstr("has a loader")));
-  EXPECT_THAT(adding("a", {.memory = 250'000'000}), ThrowsMessage<OptionError>(HasSubstr("90%")));
+  EXPECT_THAT(adding("a", {.memory = 250'000'000}), ThrowsMessage<OptionError>(HasSubstr("80%")));
 }
 
 }  // namespace
