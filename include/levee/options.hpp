@@ -50,7 +50,7 @@ struct CacheOptions {
   Duration ttl = std::chrono::minutes(10);
   /// How long a key is remembered as absent; at most `ttl`. Zero does not remember.
   Duration absent_ttl = std::chrono::seconds(30);
-  /// Each lifetime is shortened by a random share up to this, so that entries do not expire together.
+  /// Each lifetime is shortened by a random share up to this, so entries do not expire together.
   double jitter = 0.1;
   /// How long after a commit to a followed source a read may still return the older value.
   Duration max_staleness = std::chrono::seconds(1);
