@@ -22,6 +22,10 @@ endif()
 if(LEVEE_SANITIZE)
   add_compile_options(-fsanitize=${LEVEE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${LEVEE_SANITIZE})
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # Instrumented, <regex> draws the first and Asio's fences the second.
+    add_compile_options(-Wno-maybe-uninitialized -Wno-tsan)
+  endif()
 endif()
 
 include(cmake/LeveeTargets.cmake)

@@ -6,3 +6,5 @@ levee_library(local INSTALL
           sweeper.cpp table.cpp threads.cpp timer_wheel.cpp worker_pool.cpp writer.cpp
   LINKS Threads::Threads)
 target_include_directories(levee_local SYSTEM PRIVATE ${LEVEE_XXHASH_INCLUDE_DIR})
+# Two words stored apart and loaded as one vector stall until all earlier cache misses are over.
+target_compile_options(levee_local PRIVATE -fno-tree-slp-vectorize)

@@ -5,7 +5,7 @@
 
 namespace levee::detail {
 
-std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t seed) noexcept {
+std::uint64_t xxh3(std::string_view bytes, std::uint64_t seed) noexcept {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
 

@@ -3,12 +3,11 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <optional>
 
 #include "local/history.hpp"
 #include "local/residents.hpp"
-#include "local/ticket.hpp"
+#include "local/ticket_queue.hpp"
 
 namespace levee::local {
 
@@ -48,7 +47,7 @@ class Policy {
   }
 
  private:
-  using Queue = std::deque<Ticket>;
+  using Queue = TicketQueue;
 
   bool deserves_main(std::uint32_t hash);
   [[nodiscard]] bool victim_is_idler_than(History::Ghost ghost) const;

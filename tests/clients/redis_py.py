@@ -32,7 +32,9 @@ def check(client):
 
     for transaction in (True, False):
         pipeline = client.pipeline(transaction=transaction)
-        row, unlinked, rows = pipeline.get("users:1").unlink("users:2").mget("users:2").execute()
+        row, unlinked, rows = (
+            pipeline.get("users:1").unlink("users:2").mget("users:2").execute()
+        )
         assert (name_in(row), unlinked, name_in(rows[0])) == ("Ann", 1, "Bob")
 
     assert "update the database" in str(refusal_of(lambda: client.set("users:1", "x")))
@@ -41,7 +43,9 @@ def check(client):
 
 async def check_async():
     async with redis.asyncio.Redis(**ADDRESS) as client:
-        rows = await asyncio.gather(*(client.get(f"users:{1 + i % 2}") for i in range(20)))
+        rows = await asyncio.gather(
+            *(client.get(f"users:{1 + i % 2}") for i in range(20))
+        )
         assert [name_in(row) for row in rows] == ["Ann", "Bob"] * 10
 
 

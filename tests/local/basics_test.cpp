@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 #include <memory>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <tuple>
@@ -61,6 +62,24 @@ TEST(LocalCache, ComparesKeysOfEveryLengthInFull) {
       ASSERT_FALSE(cache.get(std::string(key).replace(i, 1, "x"))) << length << " at " << i;
     }
   }
+}
+
+TEST(Hash, SpreadsTextKeysThatDifferInAnyOneByteOrInLength) {
+  std::set<std::uint64_t> hashes;
+  std::array<int, 64> buckets{};
+  int keys = 0;
+  for (std::size_t length = 1; length <= 40; ++length) {
+    for (std::size_t i = 0; i < length; ++i) {
+      for (char digit = '1'; digit <= '9'; ++digit, ++keys) {
+        const std::uint64_t hash =
+            Hash()(std::string(length, '0').replace(i, 1, 1, digit), 0x5eed'0123'4567'89ab);
+        hashes.insert(hash);
+        ++buckets.at(hash % buckets.size());
+      }
+    }
+  }
+  EXPECT_EQ(std::ssize(hashes), keys);
+  for (const int count : buckets) EXPECT_NEAR(count, keys / 64.0, keys / 160.0);
 }
 
 TEST(LocalCache, TakesTupleKeysAndMoveOnlyValues) {
