@@ -144,6 +144,8 @@ bool Connection::is_stuck() {
 }
 
 void Connection::time_out() {
+  // A timer that had already fired cannot be cancelled.
+  if (countdown_ == Countdown::none || timer_.expiry() > std::chrono::steady_clock::now()) return;
   Context& context = loop_.context();
   // A slow client may keep its buffers for as long as nobody else needs the room.
   if (countdown_ == Countdown::stalled && !is_stuck() &&
