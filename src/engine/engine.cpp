@@ -22,12 +22,13 @@ namespace {
 class NodeLoader final : public Loader {
  public:
   NodeLoader(detail::Space& space, detail::Fetcher fetcher, Source& source, Timers& timers,
-             const Executor& executor, std::weak_ptr<void> owner)
+             const Executor& executor, std::weak_ptr<void> owner, bool is_cancellable)
       : Loader(space, std::move(fetcher)),
         source_(source),
         timers_(timers),
         executor_(executor),
-        owner_(std::move(owner)) {}
+        owner_(std::move(owner)),
+        is_cancellable_(is_cancellable) {}
 
   void dispatch(Flights flights) override {
     source_.submit(*this, std::move(flights), owner_.lock());
@@ -35,8 +36,16 @@ class NodeLoader final : public Loader {
   void deliver(std::function<void()> callback) override { executor_(std::move(callback)); }
 
  private:
-  [[nodiscard]] bool may_run_here() const override { return source_.is_own_worker(); }
-  Flights run_here(FlightSpan flights) override { return source_.run(*this, flights); }
+  // Waking a worker and being woken by it takes far longer than a local query. A reader may do
+  // without only if the timeout can stop the load, and so still bounds its wait.
+  [[nodiscard]] bool may_run_here() const override {
+    return source_.is_own_worker() || (is_cancellable_ && source_.has_spare_permit());
+  }
+  Flights run_here(FlightSpan flights) override {
+    if (source_.is_own_worker()) return source_.run(*this, flights);
+    source_.run_or_submit(*this, flights, owner_.lock());
+    return {};
+  }
 
   void limit(const std::shared_ptr<local::Read>& read, Duration timeout) override {
     const Timers::Id timer = timers_.add(timers_.after(timeout), [read, timeout] {
@@ -50,6 +59,7 @@ class NodeLoader final : public Loader {
   Timers& timers_;
   const Executor& executor_;
   std::weak_ptr<void> owner_;
+  bool is_cancellable_;
 };
 
 std::size_t checked_memory(std::size_t memory) {
@@ -228,7 +238,7 @@ Loader& Engine::open(Cache& cache, const detail::EntryType& type, detail::Fetche
        .absent_pool = absent_pool_});
   if (follower != nullptr) follower->add(space);
   cache.loader = std::make_unique<NodeLoader>(space, std::move(fetcher), *cache.source, *timers_,
-                                              executor_, weak_from_this());
+                                              executor_, weak_from_this(), cache.query != nullptr);
   return *cache.loader;
 }
 

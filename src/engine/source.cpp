@@ -63,6 +63,30 @@ void Source::finish_closing() {
 
 bool Source::is_own_worker() const noexcept { return working_for == this; }
 
+bool Source::has_spare_permit() {
+  const std::lock_guard lock(mutex_);
+  return budget_.has_spare_permit();
+}
+
+void Source::run_or_submit(Loader& loader, Loader::FlightSpan flights,
+                           const std::shared_ptr<void>& owner) {
+  std::unique_lock lock(mutex_);
+  // Only a lone key: many, or slow ones, gain more from the workers than waking them costs.
+  const bool runs_here =
+      flights.size() == 1 && loader.max_batch() > 1 && !closed_ && budget_.borrow_permit();
+  lock.unlock();
+  if (!runs_here) {
+    submit(loader, {flights.begin(), flights.end()}, owner);
+    return;
+  }
+  Loader::Flights left = run(loader, flights);
+  lock.lock();
+  const std::size_t needed = budget_.give_permit_back();
+  lock.unlock();
+  start_workers(needed, owner);
+  submit(loader, std::move(left), owner);
+}
+
 void Source::start_workers(std::size_t count, const std::shared_ptr<void>& owner) {
   for (std::size_t i = 0; i < count; ++i) workers_.post([this, owner] { work(owner); });
 }

@@ -34,6 +34,10 @@ class Source {
 
   /// Whether this thread holds one of the source's permits.
   [[nodiscard]] bool is_own_worker() const noexcept;
+  [[nodiscard]] bool has_spare_permit();
+  /// Loads the flights on this thread if a permit is spare, and else submits them.
+  void run_or_submit(Loader& loader, Loader::FlightSpan flights,
+                     const std::shared_ptr<void>& owner);
   /// Loads one batch under this thread's permit. Returns the flights that it left.
   Loader::Flights run(Loader& loader, Loader::FlightSpan flights);
 

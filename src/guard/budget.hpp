@@ -70,6 +70,20 @@ class Budget {
     return started;
   }
 
+  [[nodiscard]] bool has_spare_permit() const { return free_workers() > 0 && lines_.empty(); }
+  /// For a thread that does a job of its own. It must give the permit back.
+  bool borrow_permit() {
+    if (!has_spare_permit()) return false;
+    ++workers_;
+    return true;
+  }
+  /// Returns how many workers the caller must start, for jobs that have come meanwhile.
+  std::size_t give_permit_back() {
+    if (!lines_.empty()) return 1;
+    --workers_;
+    return 0;
+  }
+
   /// A worker's next batch. With none, the worker has given up its permit and must stop.
   std::optional<Batch> next() {
     if (lines_.empty()) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <numeric>
 #include <string>
+#include <thread>
 #include <tuple>
 
 #include <levee/levee.hpp>
@@ -17,6 +18,7 @@ namespace levee {
 
 struct Length {
   std::size_t bytes;
+  std::thread::id decoded_on = std::this_thread::get_id();
 };
 
 template <>
@@ -80,6 +82,18 @@ TEST_F(Sqlite, ACodecThatThrowsFailsOnlyItsKey) {
   const auto results = node.cache<int, Length>("user").get_many({1, 2});
   EXPECT_EQ(results[0]->bytes, 21U);
   EXPECT_STREQ(results[1].error().what(), "not Bob");
+}
+
+TEST_F(Sqlite, ALoneReaderLoadsOnItsOwnThreadAndManyShareThePermit) {
+  NodeOptions narrow = options();
+  narrow.sources["db"].max_concurrency = 1;
+  node = Node(narrow);
+  const auto users = node.cache<int, Length>("user");
+  EXPECT_EQ(users.get(1)->decoded_on, std::this_thread::get_id());
+  test::in_parallel(4, [&](int thread) {
+    for (int key = 100; key < 400; ++key) ASSERT_TRUE(users.get(key + thread % 2 * 300).absent());
+  });
+  EXPECT_EQ(users.stats().loaded_keys, 601U);
 }
 
 TEST_F(Sqlite, KeyTypesMustFitThePatternAndStayTheSame) {
@@ -148,11 +162,14 @@ TEST_F(Sqlite, ATimeoutCancelsTheQueryAndFreesItsPermit) {
                   .source = "db",
                   .query = "with recursive r(i) as (select :n union all select i from r) "
                            "select count(*) as n from r"});
-  auto reader = test::start(endless.get_async(1));
-  ASSERT_TRUE(eventually([&] { return endless.stats().loads == 1; }));
-  clock->advance(1h);
-  EXPECT_THAT(reader.get().error().what(), HasSubstr("(timeout)"));
-  EXPECT_TRUE(node.cache<int>("user").get(1));
+  for (const unsigned round : {1U, 2U}) {
+    auto reader = round == 1 ? std::async(std::launch::async, [&] { return endless.get(1); })
+                             : test::start(endless.get_async(1));
+    ASSERT_TRUE(eventually([&] { return endless.stats().loads == round; }));
+    clock->advance(1h);
+    EXPECT_THAT(reader.get().error().what(), HasSubstr("(timeout)"));
+    EXPECT_TRUE(node.cache<int>("user").get(1));
+  }
 }
 
 TEST_F(Sqlite, AKeyThatNeverEndsDoesNotFailTheKeysBatchedWithIt) {
