@@ -53,6 +53,7 @@ class EveryRow : public ProgramTest {
   }
 };
 
+// It leaves out the control characters that need \u, which the sqlite3 3.46 shell prints wrongly.
 TEST_F(EveryRow, OfAGeneratedDatabase) {
   execute(R"(
       create table Item (Id integer primary key, Big bigint, Price numeric(10, 2), Ratio real,
@@ -60,7 +61,7 @@ TEST_F(EveryRow, OfAGeneratedDatabase) {
       with recursive counter(n) as (select -500 union all select n + 1 from counter where n < 499)
       insert into Item
         select n, n * 18014398509481983, n / 100.0, nullif(n / 7.0, 0),
-               char(1 + (n + 500) % 127, 34, 92, 1000 + n, 128512), datetime(n * 99991, 'unixepoch')
+               char(32 + (n + 500) % 96, 9, 10, 34, 92, 1000 + n, 128512), datetime(n * 99991, 'unixepoch')
         from counter;
       create table Tag (ItemId int, Label text, Weight, primary key (ItemId, Label)) without rowid;
       insert into Tag select Id, 'é: ' || Id, iif(Id % 2, Id, 'even') from Item)");
