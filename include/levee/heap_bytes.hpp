@@ -59,8 +59,8 @@ std::size_t heap_bytes(const T& value, int hops) {
                   { value.heap_bytes() } -> std::convertible_to<std::size_t>;
                 }) {
     return value.heap_bytes();
-  } else if constexpr (std::is_trivially_destructible_v<T>) {
-    return 0;  // NOLINT(bugprone-branch-clone): it must come before the rest
+  } else if constexpr (std::is_trivially_destructible_v<T>) {  // NOLINT(bugprone-branch-clone)
+    return 0;
   } else if constexpr (std::same_as<T, std::vector<bool>>) {
     return malloc_size(value.capacity() / 8);
   } else if constexpr (is_instance_of<T, std::optional>) {

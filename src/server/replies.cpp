@@ -67,15 +67,17 @@ void Replies::load_misses() {
 
   for (auto& [loader, group] : groups) {
     std::vector<detail::NewEntry> keys;
-    for (const Miss& miss : group.misses)
+    keys.reserve(group.misses.size());
+    for (const Miss& miss : group.misses) {
       keys.push_back(engine::TextEntries::make(loader->space(), miss.id));
+    }
     // This object is touched only inside the task, which runs only if it is still there.
     auto done = [this, post = post_,
-                 group = std::move(group)](std::vector<Outcome> outcomes) mutable {
-      post([this, group = std::move(group), outcomes = std::move(outcomes)]() mutable {
-        loading_keys_ -= group.misses.size();
-        loading_bytes_ -= group.bytes;
-        take_loaded(std::move(group.misses), outcomes);
+                 sent = std::move(group)](std::vector<Outcome> outcomes) mutable {
+      post([this, back = std::move(sent), outcomes = std::move(outcomes)]() mutable {
+        loading_keys_ -= back.misses.size();
+        loading_bytes_ -= back.bytes;
+        take_loaded(std::move(back.misses), outcomes);
       });
     };
     // The estimate may be far too low, so there is a firm limit too.
