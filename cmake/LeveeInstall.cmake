@@ -10,5 +10,6 @@ if(NOT LEVEE_LOCAL_ONLY)
 endif()
 
 write_basic_package_version_file(levee-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/levee-config.cmake ${PROJECT_BINARY_DIR}/levee-config-version.cmake
+install(FILES cmake/levee-config.cmake cmake/LeveeLibraries.cmake
+              ${PROJECT_BINARY_DIR}/levee-config-version.cmake
         DESTINATION ${package_dir})

@@ -29,8 +29,18 @@ install_build_packages() {
     boost=(libboost-dev)
     if grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then boost=(libboost1.81-dev); fi
   fi
-  install_packages g++ cmake ninja-build "${boost[@]}" libcli11-dev libfmt-dev libspdlog-dev \
-    libsqlite3-dev libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev redis-tools sqlite3
+  # So does any libcurl, for the same reason.
+  local curl=(libcurl4-openssl-dev)
+  if compgen -G '/usr/include/*/curl/curl.h' >/dev/null; then curl=(); fi
+  install_packages g++ cmake ninja-build pkgconf "${boost[@]}" "${curl[@]}" libcli11-dev libfmt-dev \
+    libmariadb-dev libpq-dev libspdlog-dev libsqlite3-dev libtomlplusplus-dev libxxhash-dev \
+    nlohmann-json3-dev redis-tools sqlite3
+}
+
+# The servers' programs without their services: the tests start their own.
+install_database_servers() {
+  install_packages mariadb-client-core mariadb-server-core openssl
+  compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || install_packages postgresql
 }
 
 # configure TREE [CMAKE OPTION...]

@@ -3,10 +3,11 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 # levee_test(NAME SOURCES ... LINKS ... [CONCURRENT]) makes the program NAME_test. The target
-# concurrent_tests and the label concurrent gather those that ThreadSanitizer runs.
+# concurrent_tests and the label concurrent gather those that ThreadSanitizer runs. With
+# UNDISCOVERED, the caller adds its tests.
 add_custom_target(concurrent_tests)
 function(levee_test name)
-  cmake_parse_arguments(ARG "CONCURRENT" "" "SOURCES;LINKS" ${ARGN})
+  cmake_parse_arguments(ARG "CONCURRENT;UNDISCOVERED" "" "SOURCES;LINKS" ${ARGN})
   add_executable(${name}_test ${ARG_SOURCES})
   levee_compile_options(${name}_test)
   # Quicker to compile.
@@ -19,10 +20,13 @@ function(levee_test name)
     set(label concurrent)
     add_dependencies(concurrent_tests ${name}_test)
   endif()
+  if(ARG_UNDISCOVERED)
+    return()
+  endif()
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                        PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
-foreach(folder local key source follow config engine resp server cli clients package fuzz)
+foreach(folder local key source follow config engine resp server cli clients databases package fuzz)
   add_subdirectory(${folder})
 endforeach()

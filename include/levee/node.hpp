@@ -6,6 +6,7 @@
 #include <string>
 #include <typeindex>
 #include <utility>
+#include <vector>
 
 #include <levee/cache.hpp>
 #include <levee/detail/app_loader.hpp>
@@ -24,7 +25,8 @@ class Engine;
 /// cache that outlives its node fails every miss.
 class Node {
  public:
-  /// Opens the sources and checks the caches against them. Throws OptionError.
+  /// Opens the sources and checks the caches against them. Throws OptionError, but not for a server
+  /// that is down: that shows in `status`, and its caches are checked when it is back.
   explicit Node(NodeOptions options = {});
   /// Reads a levee.toml, of whose `[server]` table only `memory` applies. Throws OptionError.
   static Node from_file(const std::filesystem::path& file);
@@ -43,15 +45,16 @@ class Node {
       return detail::Loaded{.entry = Entries::make_weighed(space, key, std::move(value))};
     };
     return Cache<K, V>(open(name, std::move(options), Entries::type(),
+                            detail::make_key_binding<K, V>(),
                             detail::make_fetcher<K, V, Hash>(std::move(loader), keep)));
   }
 
-  /// Adds a cache of a `table` or a `query`. K has an integer or a std::string for each
-  /// placeholder, in a tuple if there are several. V is std::string for the row JSON, or has a
+  /// Adds a cache of a `table`, a `query` or an HTTP source. K has an integer or a std::string for
+  /// each placeholder, in a tuple if there are several. V is std::string for the row JSON, or has a
   /// Codec.
   template <class K, class V = std::string>
   Cache<K, V> cache(const std::string& name, CacheOptions options) {
-    add(name, std::move(options), detail::make_row_binding<K, V>());
+    add(name, std::move(options), detail::make_row_binding<K, V>().key);
     return cache<K, V>(name);
   }
 
@@ -62,10 +65,14 @@ class Node {
                             detail::make_row_binding<K, V>()));
   }
 
+  /// How each source that has a URL is being followed.
+  [[nodiscard]] std::vector<SourceStatus> status() const;
+
  private:
-  void add(const std::string& name, CacheOptions options, const detail::RowBinding& binding);
+  void add(const std::string& name, CacheOptions options, const detail::KeyBinding& binding);
   std::shared_ptr<detail::Loader> open(const std::string& name, CacheOptions options,
-                                       const detail::EntryType& type, detail::Fetcher fetcher);
+                                       const detail::EntryType& type, detail::KeyBinding binding,
+                                       detail::Fetcher fetcher);
   std::shared_ptr<detail::Loader> open(const std::string& name, std::type_index opened_as,
                                        const detail::EntryType& type, detail::RowBinding binding);
 

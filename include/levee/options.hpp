@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -18,9 +19,11 @@ namespace levee {
 
 /// Where values come from, and how hard Levee may press it.
 struct SourceOptions {
-  /// `sqlite:PATH`. Leave it empty for a budget that the app's own loaders share.
+  /// `sqlite:PATH`, `postgresql://`, `mysql://`, `http://` or `https://`. Leave it empty for a
+  /// budget that the app's own loaders share.
   std::string url{};
-  /// Whether commits invalidate the caches. Always on for SQLite.
+  /// Whether commits invalidate the caches. Always on for SQLite; must be stated for PostgreSQL and
+  /// MySQL.
   std::optional<bool> follow{};
   /// Queries running at once.
   std::size_t max_concurrency = 16;
@@ -28,6 +31,20 @@ struct SourceOptions {
   std::size_t max_queue = 100'000;
   /// The longest that a key waits for its turn, and the longest that a query runs.
   Duration timeout = std::chrono::seconds(2);
+  /// The URLs of replicas, which take loads whenever they have caught up.
+  std::vector<std::string> replicas{};
+  /// What an HTTP source is sent with each request.
+  std::map<std::string, std::string> headers{};
+  /// The authorities that an HTTPS source is checked against, in place of the system's.
+  std::string ca_file{};
+};
+
+/// Which keys of a cache a change to a row invalidates. With neither member set, all of them.
+struct Dependency {
+  /// For each placeholder, the row's column that it equals.
+  std::map<std::string, std::string> columns{};
+  /// A SELECT of the keys' parts, in which `:name` stands for a column of the row.
+  std::string keys{};
 };
 
 enum class Rows : std::uint8_t {
@@ -56,6 +73,20 @@ struct CacheOptions {
   Duration max_staleness = std::chrono::seconds(1);
   /// A quota in bytes, out of the node's `memory`.
   std::optional<std::size_t> memory{};
+  /// The tables that the values come from, as `table` or `other_source.table`.
+  std::multimap<std::string, Dependency> depends_on{};
+  /// What follows the url of an HTTP source, such as `/users/{id}`.
+  std::string path{};
+};
+
+/// How well a source is being followed.
+struct SourceStatus {
+  std::string name{};
+  bool is_followed = false;
+  /// Every commit older than this has been applied. Nothing before the feed has first caught up.
+  std::optional<Duration> lag{};
+  /// Why values are being reloaded each `max_staleness`. Empty when all is well.
+  std::string trouble{};
 };
 
 struct NodeOptions {
@@ -67,6 +98,8 @@ struct NodeOptions {
   /// Runs callbacks and resumes coroutines after a load. By default, threads of the node's own.
   Executor executor{};
   std::shared_ptr<const Clock> clock{};
+  /// Called on the node's threads when a source's trouble begins, changes or ends.
+  std::function<void(const SourceStatus&)> on_status{};
 };
 
 }  // namespace levee

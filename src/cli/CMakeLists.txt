@@ -2,7 +2,8 @@ find_package(CLI11 REQUIRED)
 find_package(spdlog REQUIRED)
 
 add_executable(levee_program
-  check.cpp init.cpp main.cpp node.cpp secrets.cpp serve.cpp service.cpp simulate.cpp trace.cpp
+  check.cpp main.cpp node.cpp serve.cpp service.cpp simulate.cpp trace.cpp
+  init/cache_writer.cpp init/init.cpp init/secrets.cpp init/toml.cpp
   demo/client.cpp demo/demo.cpp demo/shop.cpp demo/traffic.cpp)
 levee_compile_options(levee_program)
 target_compile_definitions(levee_program PRIVATE LEVEE_VERSION="${PROJECT_VERSION}")

@@ -8,7 +8,8 @@
 #include "cli/commands.hpp"
 #include "cli/node.hpp"
 #include "config/units.hpp"
-#include "source/database.hpp"
+#include "follow/feed.hpp"
+#include "source/url.hpp"
 
 namespace levee::cli {
 namespace {
@@ -17,38 +18,50 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+const char* state_of(const SourceOptions& source) {
+  if (source.url.empty()) return "no url";
+  if (source::kind_of(source.url) == source::Kind::http) return "HTTP, not contacted";
+  return follow::is_followed(source) ? "readable, and followed"
+                                     : "readable, and not followed, so changes show within ttl";
+}
+
+std::string subject_of(const CacheOptions& cache) {
+  if (!cache.table.empty()) return "table " + cache.table;
+  return cache.query.empty() ? "a URL" : "a query";
+}
+
 }  // namespace
 
 void check(const std::filesystem::path& file) {
-  const config::Config config = ConfiguredNode(file).config;
+  const ConfiguredNode node(file);
+  const config::Config& config = node.config;
   if (const auto folder = std::filesystem::path(config.server.listen.path).parent_path();
       !folder.empty() && !std::filesystem::is_directory(folder)) {
     throw config.locate(OptionError("the socket's folder does not exist: " + folder.string(),
                                     {"server", "listen"}));
   }
+  engine::Engine::Advice advice;
+  try {
+    advice = node.engine->advice();
+  } catch (const OptionError& error) {
+    throw config.locate(error);
+  }
   std::size_t suggestions = 0;
-  const auto report = [&](const std::string& subject, const std::vector<std::string>& advice) {
+  const auto report = [&](const std::string& subject, const std::vector<std::string>& sentences) {
     fmt::print("{}\n", subject);
-    for (const std::string& sentence : advice) fmt::print("    suggestion: {}\n", sentence);
-    suggestions += advice.size();
+    for (const std::string& sentence : sentences) fmt::print("    suggestion: {}\n", sentence);
+    suggestions += sentences.size();
   };
 
   fmt::print("server: {}, {} of memory\n", config.server.listen.to_string(),
              config::format_size(config.node.memory));
   for (const auto& [source_name, source_options] : config.node.sources) {
-    if (source_options.url.empty()) {
-      report(fmt::format("source {}: no url", source_name),
-             {"only an app's own loaders can use it"});
-      continue;
-    }
-    const auto database = source::open(source_options);
-    report(fmt::format("source {}: readable, and followed", source_name), database->advice());
+    report(fmt::format("source {}: {}", source_name, state_of(source_options)),
+           advice.sources[source_name]);
     for (const auto& [name, cache] : config.node.caches) {
       if (cache.source != source_name) continue;
-      const auto query = database->prepare(cache, key::Pattern(cache.key));
-      report(fmt::format("  cache {}: {} reads {}", name, cache.key,
-                         cache.table.empty() ? "a query" : "table " + cache.table),
-             query->advice());
+      report(fmt::format("  cache {}: {} reads {}", name, cache.key, subject_of(cache)),
+             advice.caches[name]);
     }
   }
   fmt::print("{} is ready to serve: {}, {}\n", file.string(),

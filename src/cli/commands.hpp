@@ -15,8 +15,14 @@ namespace levee::cli {
 
 void demo(const net::Address& listen);
 
-/// `database` is a path or a URL.
-void init(const std::string& database);
+struct InitOptions {
+  /// A path or a URL.
+  std::string database;
+  /// If empty, all.
+  std::vector<std::string> tables;
+};
+
+void init(const InitOptions& options);
 
 void check(const std::filesystem::path& file);
 

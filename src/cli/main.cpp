@@ -35,9 +35,11 @@ CLI::Option* add_parsed(CLI::App& command, const std::string& name, const std::s
   });
 }
 
+bool is_url(const std::string& word) { return word.find("://") != std::string::npos; }
+
 struct Arguments {
   net::Address listen{.host = "127.0.0.1", .port = 6380};
-  std::string database;
+  InitOptions initial;
   std::string file = "levee.toml";
   SimulateOptions simulation;
 };
@@ -55,18 +57,28 @@ void add_demo(CLI::App& app, net::Address& listen) {
   command.callback([&listen] { demo(listen); });
 }
 
-void add_init(CLI::App& app, std::string& database) {
+void add_init(CLI::App& app, InitOptions& options) {
   CLI::App& command = *app.add_subcommand("init", "Print a levee.toml with a cache for each table");
-  command.add_option("DATABASE", database, "A SQLite file, or sqlite:PATH")->required();
+  command
+      .add_option("DATABASE", options.database, "A SQLite file, or a postgresql:// or mysql:// URL")
+      ->required();
+  command.add_option("--tables", options.tables, "Only these tables")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("NAME,...");
   command.footer("Example: levee init shop.db > levee.toml");
-  command.callback([&database] { init(database); });
+  command.callback([&options] { init(options); });
 }
 
 void add_file_command(CLI::App& app, const std::string& name, const std::string& help,
                       std::string& file, void (*run)(const std::filesystem::path&)) {
   CLI::App& command = *app.add_subcommand(name, help);
   command.add_option("FILE", file, "The configuration")->capture_default_str();
-  command.callback([&file, run] { run(file); });
+  command.callback([&file, run] {
+    if (is_url(file))
+      throw OptionError("FILE is a configuration, not a URL; levee init writes one");
+    run(file);
+  });
 }
 
 void add_simulate(CLI::App& app, SimulateOptions& options) {
@@ -96,6 +108,10 @@ void add_simulate(CLI::App& app, SimulateOptions& options) {
 }
 
 std::string usage_error(const CLI::App* app, const CLI::Error& error) {
+  // A URL in the wrong place would be quoted, password and all.
+  const std::vector<std::string> extras = app->remaining(true);
+  if (std::ranges::any_of(extras, is_url))
+    return "levee: a URL goes once, after init\nSee 'levee --help'.\n";
   if (!app->get_subcommands().empty()) {
     return fmt::format("levee: {}\nSee 'levee {} --help'.\n", error.what(),
                        app->get_subcommands().front()->get_name());
@@ -121,7 +137,7 @@ int run(int argc, char** argv) {
 
   Arguments arguments;
   add_demo(app, arguments.listen);
-  add_init(app, arguments.database);
+  add_init(app, arguments.initial);
   add_file_command(app, "check", "Validate a configuration and say what to change", arguments.file,
                    check);
   add_file_command(app, "serve", "Run a node until SIGTERM or Ctrl-C", arguments.file, serve);

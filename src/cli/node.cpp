@@ -17,7 +17,10 @@ config::Config load(const std::filesystem::path& file) {
 
 }  // namespace
 
-ConfiguredNode::ConfiguredNode(const std::filesystem::path& file) : config(load(file)) {
+ConfiguredNode::ConfiguredNode(const std::filesystem::path& file,
+                               void (*on_status)(const SourceStatus&))
+    : config(load(file)) {
+  config.node.on_status = on_status;
   try {
     if (config.node.caches.empty()) {
       throw OptionError("there is no [cache.NAME] to serve; levee init DATABASE writes them");

@@ -11,7 +11,8 @@ namespace levee::cli {
 /// A configuration file and the engine that it describes.
 struct ConfiguredNode {
   /// Throws OptionError naming the file and the line.
-  explicit ConfiguredNode(const std::filesystem::path& file);
+  explicit ConfiguredNode(const std::filesystem::path& file,
+                          void (*on_status)(const SourceStatus&) = nullptr);
 
   config::Config config;
   std::unique_ptr<engine::Engine> engine;

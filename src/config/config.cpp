@@ -40,6 +40,9 @@ constexpr auto source_settings = std::to_array<Setting<SourceOptions>>({
     {"max_concurrency", [](auto& s, const Value& v) { s.max_concurrency = v.count(); }},
     {"max_queue", [](auto& s, const Value& v) { s.max_queue = v.count(); }},
     {"timeout", [](auto& s, const Value& v) { s.timeout = v.duration(); }},
+    {"replicas", [](auto& s, const Value& v) { s.replicas = v.urls(); }},
+    {"headers", [](auto& s, const Value& v) { s.headers = v.headers(); }},
+    {"ca_file", [](auto& s, const Value& v) { s.ca_file = v.path(); }},
 });
 
 constexpr auto cache_settings = std::to_array<Setting<CacheOptions>>({
@@ -54,6 +57,8 @@ constexpr auto cache_settings = std::to_array<Setting<CacheOptions>>({
     {"jitter", [](auto& c, const Value& v) { c.jitter = v.share(); }},
     {"max_staleness", [](auto& c, const Value& v) { c.max_staleness = v.duration(); }},
     {"memory", [](auto& c, const Value& v) { c.memory = v.size(); }},
+    {"depends_on", [](auto& c, const Value& v) { c.depends_on = v.dependencies(); }},
+    {"path", [](auto& c, const Value& v) { c.path = v.text(); }},
 });
 
 template <class Settings>
@@ -120,6 +125,16 @@ class Walker {
     for (const auto& [line, entry] : by_line) visit(entry.first, *entry.second);
   }
 
+  /// Of the entries of one setting, whose names may have dots.
+  void note_lines(const toml::table& table, const Path& setting, const std::string& prefix) {
+    for (const auto& [key, node] : table) {
+      Path path = setting;
+      path.push_back(prefix + std::string(key.str()));
+      lines_[path] = key.source().begin.line;
+      if (node.is_table()) note_lines(*node.as_table(), setting, path.back() + '.');
+    }
+  }
+
   static const toml::table& table_of(const toml::node& node, const Path& path,
                                      std::string_view header) {
     if (const toml::table* table = node.as_table()) return *table;
@@ -143,7 +158,11 @@ class Walker {
       const auto setting = std::ranges::find(settings, path.back(), &Setting<Options>::name);
       if (setting == settings.end()) throw unknown(path, names_of(settings));
       try {
+        if (node.is_table()) note_lines(*node.as_table(), path, "");
         setting->read(options, Value(node, folder_));
+      } catch (const OptionError& error) {
+        throw OptionError(error.what(),
+                          {parent[0], parent.back(), path.back(), error.setting().at(0)});
       } catch (const std::invalid_argument& error) {
         throw OptionError(error.what(), path);
       }

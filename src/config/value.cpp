@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "config/dependencies.hpp"
 #include "config/environment.hpp"
 #include "config/units.hpp"
 #include "source/sqlite/url.hpp"
@@ -48,9 +49,31 @@ std::string Value::password() const {
 }
 
 std::string Value::url() const {
-  const std::string url = text();
+  const std::string url = expand(string_of(node_));
   const auto path = source::sqlite::path_of(url);
   return path ? std::string(source::sqlite::scheme) + (folder_ / *path).string() : url;
+}
+
+std::vector<std::string> Value::urls() const {
+  if (!node_.is_array()) throw std::invalid_argument("write a list of URLs in quotes, in [ and ]");
+  std::vector<std::string> urls;
+  for (const toml::node& element : *node_.as_array()) urls.push_back(Value(element, folder_).url());
+  return urls;
+}
+
+std::string Value::path() const { return (folder_ / text()).string(); }
+
+std::map<std::string, std::string> Value::headers() const {
+  if (!node_.is_table())
+    throw std::invalid_argument(R"(write { Authorization = "Bearer ${TOKEN}" })");
+  std::map<std::string, std::string> headers;
+  for (const auto& [name, value] : *node_.as_table())
+    headers.emplace(name.str(), expand(string_of(value)));
+  return headers;
+}
+
+std::multimap<std::string, Dependency> Value::dependencies() const {
+  return read_dependencies(node_);
 }
 
 net::Address Value::address() const {

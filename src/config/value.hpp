@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,11 @@ class Value {
   [[nodiscard]] std::vector<std::string> texts() const;
   [[nodiscard]] std::string password() const;
   [[nodiscard]] std::string url() const;
+  [[nodiscard]] std::vector<std::string> urls() const;
+  [[nodiscard]] std::string path() const;
+  [[nodiscard]] std::map<std::string, std::string> headers() const;
+  /// Throws OptionError naming the entry at fault.
+  [[nodiscard]] std::multimap<std::string, Dependency> dependencies() const;
   [[nodiscard]] net::Address address() const;
   [[nodiscard]] bool boolean() const;
   [[nodiscard]] std::size_t count() const;

@@ -1,6 +1,6 @@
 levee_library(engine INSTALL
-  SOURCES engine.cpp follower.cpp keyspace.cpp node.cpp row_fetcher.cpp source.cpp timers.cpp
-          validate.cpp
+  SOURCES dependent.cpp engine.cpp follower.cpp keyspace.cpp links.cpp node.cpp row_fetcher.cpp
+          set_up.cpp source.cpp spelling.cpp timers.cpp validate.cpp
   LINKS levee::local levee::key levee::source levee::follow fmt::fmt)
 
 # The whole library. Reading a file is the only part of Node that sits above the configuration.

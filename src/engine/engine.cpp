@@ -7,60 +7,17 @@
 #include <utility>
 
 #include "engine/memory.hpp"
+#include "engine/node_loader.hpp"
 #include "engine/row_fetcher.hpp"
+#include "engine/set_up.hpp"
 #include "engine/source.hpp"
 #include "engine/timers.hpp"
 #include "engine/validate.hpp"
-#include "local/flight.hpp"
 #include "local/store.hpp"
 #include "local/worker_pool.hpp"
 
 namespace levee::engine {
 namespace {
-
-/// Sends a cache's loads through its source's budget.
-class NodeLoader final : public Loader {
- public:
-  NodeLoader(detail::Space& space, detail::Fetcher fetcher, Source& source, Timers& timers,
-             const Executor& executor, std::weak_ptr<void> owner, bool is_cancellable)
-      : Loader(space, std::move(fetcher)),
-        source_(source),
-        timers_(timers),
-        executor_(executor),
-        owner_(std::move(owner)),
-        is_cancellable_(is_cancellable) {}
-
-  void dispatch(Flights flights) override {
-    source_.submit(*this, std::move(flights), owner_.lock());
-  }
-  void deliver(std::function<void()> callback) override { executor_(std::move(callback)); }
-
- private:
-  // Waking a worker and being woken by it takes far longer than a local query. A reader may do
-  // without only if the timeout can stop the load, and so still bounds its wait.
-  [[nodiscard]] bool may_run_here() const override {
-    return source_.is_own_worker() || (is_cancellable_ && source_.has_spare_permit());
-  }
-  Flights run_here(FlightSpan flights) override {
-    if (source_.is_own_worker()) return source_.run(*this, flights);
-    source_.run_or_submit(*this, flights, owner_.lock());
-    return {};
-  }
-
-  void limit(const std::shared_ptr<local::Read>& read, Duration timeout) override {
-    const Timers::Id timer = timers_.add(timers_.after(timeout), [read, timeout] {
-      read->give_up(std::make_shared<Error>(
-          ErrorCode::deadline, fmt::format("the read gave up after {} ms", timeout.count())));
-    });
-    read->at_end([this, timer] { timers_.cancel(timer); });
-  }
-
-  Source& source_;
-  Timers& timers_;
-  const Executor& executor_;
-  std::weak_ptr<void> owner_;
-  bool is_cancellable_;
-};
 
 std::size_t checked_memory(std::size_t memory) {
   if (memory < 1'000'000) throw OptionError("memory must be at least 1MB", {"server", "memory"});
@@ -75,20 +32,18 @@ key::Pattern parse_pattern(const std::string& text) {
   }
 }
 
+std::vector<std::string> names_of_parts(const key::Pattern& pattern) {
+  std::vector<std::string> names(pattern.placeholders().size());
+  std::ranges::transform(pattern.placeholders(), names.begin(), &key::Placeholder::name);
+  return names;
+}
+
 template <class Map>
 std::string names_in(const Map& map) {
   return map.empty() ? "none" : fmt::to_string(fmt::join(std::views::keys(map), ", "));
 }
 
 }  // namespace
-
-struct Engine::Cache {
-  CacheOptions options;
-  Source* source = nullptr;
-  std::unique_ptr<source::Query> query{};
-  std::optional<std::type_index> opened_as{};
-  std::unique_ptr<Loader> loader{};
-};
 
 Engine::Engine(NodeOptions options)
     : memory_(checked_memory(options.memory)),
@@ -102,14 +57,19 @@ Engine::Engine(NodeOptions options)
                     ? std::move(options.executor)
                     : [threads = callback_threads_.get()](
                           std::function<void()> task) { threads->post(std::move(task)); }),
-      timers_(std::make_unique<Timers>(clock_.get())) {
+      on_status_(std::move(options.on_status)),
+      timers_(std::make_unique<Timers>(clock_.get())),
+      set_up_(std::make_unique<SetUp>(named_sources_, clock_.get())) {
   for (const auto& named : options.sources) {
     within("source", named.first, [&] {
       validate(named.second);
       named_sources_[named.first] = &add_source(named.first, named.second);
     });
   }
-  for (auto& [name, cache] : options.caches) add_sql_cache(name, std::move(cache));
+  std::vector<Cache*> added;
+  for (auto& [name, cache] : options.caches)
+    added.push_back(&keep(make_sql_cache(name, std::move(cache))));
+  set_up_->add(added);
 }
 
 Engine::~Engine() {
@@ -118,26 +78,11 @@ Engine::~Engine() {
 }
 
 void Engine::add_sql_cache(const std::string& name, CacheOptions options,
-                           const detail::RowBinding* binding) {
+                           const detail::KeyBinding& binding) {
   const std::lock_guard lock(mutex_);
-  within("cache", name, [&] {
-    validate_sql_cache(options);
-    check_new(name, options);
-    Source& source = source_named(options.source);
-    if (source.database() == nullptr) {
-      throw OptionError(fmt::format("source '{}' has no url", options.source), {"source"});
-    }
-    auto query = source.database()->prepare(options, parse_pattern(options.key));
-    if (binding != nullptr) check_fit(query->pattern(), *binding);
-    for (const auto& [other_name, other] : caches_) {
-      if (other->query && other->query->pattern().overlaps(query->pattern())) {
-        throw OptionError(fmt::format("some keys would match both {} and cache '{}' ({})",
-                                      options.key, other_name, other->options.key),
-                          {"key"});
-      }
-    }
-    keep(name, std::make_unique<Cache>(Cache{std::move(options), &source, std::move(query)}));
-  });
+  std::unique_ptr<Cache> cache = make_sql_cache(name, std::move(options));
+  within("cache", name, [&] { check_fit(cache->query->pattern(), binding); });
+  take_on(std::move(cache));
 }
 
 Loader& Engine::open_sql_cache(const std::string& name, std::type_index opened_as,
@@ -153,21 +98,57 @@ Loader& Engine::open_sql_cache(const std::string& name, std::type_index opened_a
       if (cache.opened_as != opened_as) throw OptionError("it is already open with other types");
       return *cache.loader;
     }
+    check_fit(cache.query->pattern(), binding.key);
     cache.opened_as = opened_as;
-    return open(cache, type, make_row_fetcher(*cache.query, std::move(binding)));
+    return open(cache, type, binding.key,
+                make_row_fetcher(*cache.query, binding, cache.source->options().timeout));
   });
 }
 
 Loader& Engine::add_loader_cache(const std::string& name, CacheOptions options,
-                                 const detail::EntryType& type, detail::Fetcher fetcher) {
+                                 const detail::EntryType& type, detail::KeyBinding binding,
+                                 detail::Fetcher fetcher) {
   const std::lock_guard lock(mutex_);
-  return within("cache", name, [&]() -> Loader& {
+  auto cache = within("cache", name, [&] {
     validate_loader_cache(options);
     check_new(name, options);
+    std::vector<std::string> parts(binding.integer_parts.size());
+    if (!options.key.empty()) {
+      const key::Pattern pattern = parse_pattern(options.key);
+      check_fit(pattern, binding);
+      parts = names_of_parts(pattern);
+    }
     Source& source = options.source.empty() ? add_source(name, {}) : source_named(options.source);
-    Cache& cache = keep(name, std::make_unique<Cache>(Cache{std::move(options), &source}));
-    return open(cache, type, std::move(fetcher));
+    return std::make_unique<Cache>(
+        Cache{name, std::move(options), &source, nullptr, std::move(parts)});
   });
+  return open(take_on(std::move(cache)), type, std::move(binding), std::move(fetcher));
+}
+
+std::vector<SourceStatus> Engine::status() const {
+  std::vector<SourceStatus> statuses;
+  for (const auto& [name, source] : named_sources_) {
+    if (source->database() != nullptr) statuses.push_back(source->status());
+  }
+  return statuses;
+}
+
+Engine::Advice Engine::advice() {
+  const std::lock_guard lock(mutex_);
+  Advice advice;
+  for (const auto& named : named_sources_) {
+    advice.sources[named.first] =
+        within("source", named.first, [&] { return named.second->advice(); });
+  }
+  set_up_->require_done();
+  for (const auto& named : caches_) {
+    const Cache& cache = *named.second;
+    auto& sentences = advice.caches[cache.name] = cache.advice;
+    if (!cache.query) continue;
+    std::ranges::move(within("cache", cache.name, [&] { return cache.query->advice(); }),
+                      std::back_inserter(sentences));
+  }
+  return advice;
 }
 
 std::vector<Engine::SqlCache> Engine::sql_caches() const {
@@ -185,13 +166,14 @@ void Engine::close() {
   // A loader of one source may be waiting for another, so all stop before any is waited for.
   for (const auto& source : sources_) source->begin_closing();
   for (const auto& source : sources_) source->finish_closing();
+  set_up_->stop();
   timers_->stop();
   callback_threads_->close();
 }
 
 Source& Engine::add_source(const std::string& name, SourceOptions options) {
   return *sources_.emplace_back(
-      std::make_unique<Source>(name, std::move(options), *timers_, clock_.get()));
+      std::make_unique<Source>(name, std::move(options), *timers_, clock_.get(), on_status_));
 }
 
 Source& Engine::source_named(const std::string& name) const {
@@ -215,19 +197,50 @@ void Engine::check_new(const std::string& name, const CacheOptions& options) con
   }
 }
 
-Engine::Cache& Engine::keep(const std::string& name, std::unique_ptr<Cache> cache) {
-  quotas_ += cache->options.memory.value_or(0);
-  return *caches_.emplace(name, std::move(cache)).first->second;
+std::unique_ptr<Cache> Engine::make_sql_cache(const std::string& name, CacheOptions options) const {
+  return within("cache", name, [&] {
+    const auto named = named_sources_.find(options.source);
+    validate_sql_cache(options,
+                       named == named_sources_.end() ? nullptr : &named->second->options());
+    check_new(name, options);
+    Source& source = source_named(options.source);
+    if (source.database() == nullptr) {
+      throw OptionError(fmt::format("source '{}' has no url", options.source), {"source"});
+    }
+    auto query = source.database()->prepare(options, parse_pattern(options.key));
+    for (const auto& [other_name, other] : caches_) {
+      if (other->query && other->query->pattern().overlaps(query->pattern())) {
+        throw OptionError(fmt::format("some keys would match both {} and cache '{}' ({})",
+                                      options.key, other_name, other->options.key),
+                          {"key"});
+      }
+    }
+    std::vector<std::string> parts = names_of_parts(query->pattern());
+    return std::make_unique<Cache>(
+        Cache{name, std::move(options), &source, std::move(query), std::move(parts)});
+  });
 }
 
-Loader& Engine::open(Cache& cache, const detail::EntryType& type, detail::Fetcher fetcher) {
+Cache& Engine::take_on(std::unique_ptr<Cache> cache) {
+  set_up_->add(std::array{cache.get()});
+  return keep(std::move(cache));
+}
+
+Cache& Engine::keep(std::unique_ptr<Cache> cache) {
+  quotas_ += cache->options.memory.value_or(0);
+  auto& kept = caches_[cache->name];
+  kept = std::move(cache);
+  return *kept;
+}
+
+Loader& Engine::open(Cache& cache, const detail::EntryType& type, detail::KeyBinding binding,
+                     detail::Fetcher fetcher) {
   const CacheOptions& options = cache.options;
-  Follower* follower = cache.source->follower();
   detail::Lifetimes lifetimes{.ttl = options.ttl,
                               .absent_ttl = options.absent_ttl,
                               .jitter = options.jitter,
                               .age_from_load_start = true};
-  if (follower != nullptr) {
+  if (cache.dependent) {
     lifetimes.max_staleness =
         options.max_staleness - (clock_ ? Duration(0) : detail::coarse_clock_lag);
   }
@@ -236,7 +249,8 @@ Loader& Engine::open(Cache& cache, const detail::EntryType& type, detail::Fetche
        .lifetimes = lifetimes,
        .value_pool = options.memory ? store_->add_pool(*options.memory) : std::uint16_t{0},
        .absent_pool = absent_pool_});
-  if (follower != nullptr) follower->add(space);
+  if (cache.dependent)
+    fetcher = cache.dependent->open(space, std::move(binding), std::move(fetcher));
   cache.loader = std::make_unique<NodeLoader>(space, std::move(fetcher), *cache.source, *timers_,
                                               executor_, weak_from_this(), cache.query != nullptr);
   return *cache.loader;

@@ -28,6 +28,8 @@ class Query;
 
 namespace levee::engine {
 
+struct Cache;
+class SetUp;
 class Source;
 class Timers;
 
@@ -40,19 +42,31 @@ class Engine : public std::enable_shared_from_this<Engine> {
     const key::Pattern* pattern;
   };
 
+  /// What to change, a sentence each, by the name of the source or the cache.
+  struct Advice {
+    std::map<std::string, std::vector<std::string>> sources;
+    std::map<std::string, std::vector<std::string>> caches;
+  };
+
   /// This and the three that add or open a cache throw OptionError.
   explicit Engine(NodeOptions options);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine();
 
-  /// With a binding, the cache is added only if that will be able to open it.
+  /// The cache is added only if keys so bound will be able to open it.
   void add_sql_cache(const std::string& name, CacheOptions options,
-                     const detail::RowBinding* binding = nullptr);
+                     const detail::KeyBinding& binding);
   detail::Loader& open_sql_cache(const std::string& name, std::type_index opened_as,
                                  const detail::EntryType& type, detail::RowBinding binding);
   detail::Loader& add_loader_cache(const std::string& name, CacheOptions options,
-                                   const detail::EntryType& type, detail::Fetcher fetcher);
+                                   const detail::EntryType& type, detail::KeyBinding binding,
+                                   detail::Fetcher fetcher);
+
+  /// Of the sources that have a URL. It takes no lock that a slow call holds.
+  [[nodiscard]] std::vector<SourceStatus> status() const;
+  /// Throws OptionError if a database is out of reach.
+  Advice advice();
 
   [[nodiscard]] std::vector<SqlCache> sql_caches() const;
   [[nodiscard]] std::size_t memory() const noexcept { return memory_; }
@@ -64,13 +78,15 @@ class Engine : public std::enable_shared_from_this<Engine> {
   void close();
 
  private:
-  struct Cache;
-
   Source& add_source(const std::string& name, SourceOptions options);
   [[nodiscard]] Source& source_named(const std::string& name) const;
   void check_new(const std::string& name, const CacheOptions& options) const;
-  Cache& keep(const std::string& name, std::unique_ptr<Cache> cache);
-  detail::Loader& open(Cache& cache, const detail::EntryType& type, detail::Fetcher fetcher);
+  std::unique_ptr<Cache> make_sql_cache(const std::string& name, CacheOptions options) const;
+  /// Sets the cache up, and keeps it unless that throws.
+  Cache& take_on(std::unique_ptr<Cache> cache);
+  Cache& keep(std::unique_ptr<Cache> cache);
+  detail::Loader& open(Cache& cache, const detail::EntryType& type, detail::KeyBinding binding,
+                       detail::Fetcher fetcher);
 
   std::size_t memory_;
   std::shared_ptr<const Clock> clock_;
@@ -78,6 +94,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   std::uint16_t absent_pool_;
   std::unique_ptr<local::WorkerPool> callback_threads_;
   Executor executor_;
+  std::function<void(const SourceStatus&)> on_status_;
   std::unique_ptr<Timers> timers_;
 
   mutable std::mutex mutex_;
@@ -85,6 +102,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   std::map<std::string, Source*> named_sources_;
   std::map<std::string, std::unique_ptr<Cache>> caches_;
   std::size_t quotas_ = 0;
+  std::unique_ptr<SetUp> set_up_;
 };
 
 }  // namespace levee::engine

@@ -10,18 +10,23 @@ std::string_view prefix_of(const TextCache& cache) { return cache.pattern->prefi
 detail::RowBinding bind_as_text(const key::Pattern& pattern) {
   using detail::Entry;
   // An id is already in its canonical spelling, so it can stand for an integer.
-  return {.integer_parts = std::vector(pattern.placeholders().size(), true),
-          .parts_of = [&pattern](const Entry& key) { return pattern.split(TextEntries::key(key)); },
-          .make_entry =
-              [](detail::Space& space, const Entry& key, std::string_view json) {
-                return TextEntries::make(space, TextEntries::key(key), json);
-              }};
+  return {.key = {.integer_parts = std::vector(pattern.placeholders().size(), true),
+                  .parts_of =
+                      [&pattern](const Entry& key) { return pattern.split(TextEntries::key(key)); },
+                  .make_key =
+                      [&pattern](detail::Space& space, const key::Parts& parts) {
+                        const std::optional<std::string> id = pattern.join(parts);
+                        return id ? TextEntries::make(space, *id) : detail::NewEntry();
+                      }},
+          .make_entry = [](detail::Space& space, const Entry& key, std::string_view json) {
+            return TextEntries::make(space, TextEntries::key(key), json);
+          }};
 }
 
 }  // namespace
 
 Keyspace::Keyspace(Engine& engine)
-    : memory_(engine.memory()), table_(engine.table()), clock_(engine.clock()) {
+    : engine_(engine), memory_(engine.memory()), table_(engine.table()), clock_(engine.clock()) {
   for (const auto& [name, pattern] : engine.sql_caches()) {
     detail::Loader& loader =
         engine.open_sql_cache(name, typeid(TextCache), TextEntries::type(), bind_as_text(*pattern));

@@ -57,6 +57,7 @@ class Keyspace {
   [[nodiscard]] const TextCache* named(std::string_view name) const;
   /// In the order of their prefixes.
   [[nodiscard]] std::span<const TextCache> caches() const { return caches_; }
+  [[nodiscard]] std::vector<SourceStatus> status() const { return engine_.status(); }
   [[nodiscard]] std::size_t memory() const { return memory_; }
   [[nodiscard]] const detail::TableView& table() const { return table_; }
   [[nodiscard]] detail::Instant now() const { return detail::read_clock(clock_); }
@@ -67,6 +68,7 @@ class Keyspace {
   }
   [[nodiscard]] TextKey search(std::string_view key, std::string& scratch) const;
 
+  const Engine& engine_;
   std::vector<TextCache> caches_;
   /// For each cache, one past the nearest earlier cache whose prefix begins its own; else zero.
   std::vector<std::size_t> enclosing_;

@@ -18,13 +18,17 @@ Node::~Node() {
   if (engine_) engine_->close();
 }
 
-void Node::add(const std::string& name, CacheOptions options, const detail::RowBinding& binding) {
-  engine_->add_sql_cache(name, std::move(options), &binding);
+void Node::add(const std::string& name, CacheOptions options, const detail::KeyBinding& binding) {
+  engine_->add_sql_cache(name, std::move(options), binding);
 }
 
+std::vector<SourceStatus> Node::status() const { return engine_->status(); }
+
 std::shared_ptr<detail::Loader> Node::open(const std::string& name, CacheOptions options,
-                                           const detail::EntryType& type, detail::Fetcher fetcher) {
-  return {engine_, &engine_->add_loader_cache(name, std::move(options), type, std::move(fetcher))};
+                                           const detail::EntryType& type,
+                                           detail::KeyBinding binding, detail::Fetcher fetcher) {
+  return {engine_, &engine_->add_loader_cache(name, std::move(options), type, std::move(binding),
+                                              std::move(fetcher))};
 }
 
 std::shared_ptr<detail::Loader> Node::open(const std::string& name, std::type_index opened_as,

@@ -27,7 +27,7 @@ Loaded load(detail::Space& space, const Entry& key, const source::Fetched& row,
 
 }  // namespace
 
-void check_fit(const key::Pattern& pattern, const detail::RowBinding& binding) {
+void check_fit(const key::Pattern& pattern, const detail::KeyBinding& binding) {
   const std::vector<bool>& integer_parts = binding.integer_parts;
   const auto placeholders = pattern.placeholders();
   if (integer_parts.size() != placeholders.size()) {
@@ -45,14 +45,14 @@ void check_fit(const key::Pattern& pattern, const detail::RowBinding& binding) {
   }
 }
 
-detail::Fetcher make_row_fetcher(source::Query& query, detail::RowBinding binding) {
-  check_fit(query.pattern(), binding);
+detail::Fetcher make_row_fetcher(source::Query& query, detail::RowBinding binding,
+                                 Duration timeout) {
   auto fetch = [&query, binding = std::move(binding)](detail::Space& space,
                                                       std::span<const Entry* const> keys,
                                                       const source::Cancelled& cancelled) {
     std::vector<key::Parts> parts;
     parts.reserve(keys.size());
-    for (const Entry* key : keys) parts.push_back(binding.parts_of(*key));
+    for (const Entry* key : keys) parts.push_back(binding.key.parts_of(*key));
 
     std::vector<source::Fetched> rows = query.fetch(parts, cancelled);
     std::vector<Loaded> loaded;
@@ -63,7 +63,9 @@ detail::Fetcher make_row_fetcher(source::Query& query, detail::RowBinding bindin
     }
     return loaded;
   };
-  return {.fetch = std::move(fetch), .max_batch = detail::max_batch_keys};
+  return {.fetch = std::move(fetch),
+          .max_batch = query.takes_batches() ? detail::max_batch_keys : 1,
+          .quick = source::longest_batch(timeout) / 2};
 }
 
 }  // namespace levee::engine

@@ -8,9 +8,10 @@
 namespace levee::engine {
 
 /// Throws OptionError if the binding's keys do not fit the pattern.
-void check_fit(const key::Pattern& pattern, const detail::RowBinding& binding);
+void check_fit(const key::Pattern& pattern, const detail::KeyBinding& binding);
 
-/// Loads entries from a query's rows. Checks the fit first.
-detail::Fetcher make_row_fetcher(source::Query& query, detail::RowBinding binding);
+/// Loads entries from a query's rows.
+detail::Fetcher make_row_fetcher(source::Query& query, detail::RowBinding binding,
+                                 Duration timeout);
 
 }  // namespace levee::engine

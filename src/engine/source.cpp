@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
 #include <utility>
 #include <vector>
 
@@ -13,16 +12,57 @@ thread_local const Source* working_for = nullptr;
 
 }  // namespace
 
-Source::Source(std::string name, SourceOptions options, Timers& timers, const Clock* clock)
+Source::Source(std::string name, SourceOptions options, Timers& timers, const Clock* clock,
+               OnStatus on_status)
     : name_(std::move(name)),
       options_(std::move(options)),
       timers_(timers),
+      on_status_(std::move(on_status)),
       budget_(options_.max_concurrency, options_.max_queue),
       workers_("levee-source", options_.max_concurrency) {
   if (options_.url.empty()) return;
   database_ = source::open(options_);
-  if (auto feed = follow::open(options_)) {
-    follower_ = std::make_unique<Follower>(std::move(feed), clock);
+  if (follow::is_followed(options_)) {
+    follower_ =
+        std::make_unique<Follower>(options_, *database_, clock, [this] { report_status(); });
+  }
+}
+
+source::sql::Database* Source::server() const noexcept {
+  return dynamic_cast<source::sql::Database*>(database_.get());
+}
+
+SourceStatus Source::status() const {
+  SourceStatus status{.name = name_, .is_followed = follower_ != nullptr};
+  if (follower_) follower_->describe(status);
+  const std::lock_guard lock(trouble_mutex_);
+  if (!trouble_.empty()) status.trouble = trouble_;
+  return status;
+}
+
+std::vector<std::string> Source::advice() {
+  if (!database_) return {"only an app's own loaders can use it"};
+  std::vector<std::string> advice = database_->advice();
+  if (follower_) std::ranges::move(follower_->advice(), std::back_inserter(advice));
+  return advice;
+}
+
+void Source::set_trouble(std::string trouble) {
+  {
+    const std::lock_guard lock(trouble_mutex_);
+    trouble_ = std::move(trouble);
+  }
+  report_status();
+}
+
+void Source::report_status() {
+  if (!on_status_) return;
+  const std::lock_guard lock(report_mutex_);
+  const SourceStatus now = status();
+  if (std::exchange(reported_trouble_, now.trouble) == now.trouble) return;
+  try {
+    on_status_(now);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): following must go on
   }
 }
 
@@ -50,6 +90,7 @@ void Source::submit(Loader& loader, Loader::Flights flights, const std::shared_p
 void Source::begin_closing() {
   std::unique_lock lock(mutex_);
   closed_ = true;
+  if (server() != nullptr) server()->close();
   const std::vector<Budget::Batch> waiting = budget_.shed(detail::never);
   lock.unlock();
   for (const auto& [loader, flights, deadline] : waiting)
@@ -104,10 +145,8 @@ void Source::work(const std::shared_ptr<void>& owner) {
     lock.unlock();
     start_workers(helpers, owner);
     if (!batch) break;
-    const auto start = std::chrono::steady_clock::now();
     left = {batch->cache, run(*batch->cache, batch->jobs), batch->deadline};
-    was_slow = std::chrono::floor<Duration>(std::chrono::steady_clock::now() - start) >
-               options_.timeout / 16;
+    was_slow = left.cache->is_slow();
     if (closed_) left.cache->fail(std::exchange(left.jobs, {}), detail::shutdown_error());
   }
   working_for = outer;

@@ -22,12 +22,26 @@ using detail::Loader;
 /// A database or a group of loaders, with the threads and the budget that all its loads go through.
 class Source {
  public:
-  Source(std::string name, SourceOptions options, Timers& timers, const Clock* clock);
+  using OnStatus = std::function<void(const SourceStatus&)>;
+
+  Source(std::string name, SourceOptions options, Timers& timers, const Clock* clock,
+         OnStatus on_status);
+
+  [[nodiscard]] const std::string& name() const noexcept { return name_; }
+  [[nodiscard]] const SourceOptions& options() const noexcept { return options_; }
 
   /// Null for a source with no URL.
   [[nodiscard]] source::Database* database() const noexcept { return database_.get(); }
+  /// Null unless it is PostgreSQL or MySQL.
+  [[nodiscard]] source::sql::Database* server() const noexcept;
   /// Null if the source is not followed.
   [[nodiscard]] Follower* follower() const noexcept { return follower_.get(); }
+
+  [[nodiscard]] SourceStatus status() const;
+  /// What to change, a sentence each. Throws OptionError.
+  std::vector<std::string> advice();
+  /// For trouble that its follower does not know of. Empty when that is over.
+  void set_trouble(std::string trouble);
 
   /// The workers that this starts keep `owner` alive, since a loader may drop the node.
   void submit(Loader& loader, Loader::Flights flights, const std::shared_ptr<void>& owner);
@@ -51,6 +65,7 @@ class Source {
 
   void start_workers(std::size_t count, const std::shared_ptr<void>& owner);
   void work(const std::shared_ptr<void>& owner);
+  void report_status();
   void shed_overdue();
   void watch_queue();
   [[nodiscard]] detail::SharedError error(ErrorCode code, const std::string& what) const;
@@ -58,6 +73,14 @@ class Source {
   std::string name_;
   SourceOptions options_;
   Timers& timers_;
+
+  mutable std::mutex trouble_mutex_;
+  std::string trouble_;
+  OnStatus on_status_;
+  /// Held while `on_status_` is called.
+  std::mutex report_mutex_;
+  std::string reported_trouble_;
+
   std::unique_ptr<source::Database> database_;
   std::unique_ptr<Follower> follower_;
 

@@ -1,5 +1,7 @@
 #include "engine/validate.hpp"
 
+#include "source/url.hpp"
+
 namespace levee::engine {
 namespace {
 
@@ -16,6 +18,17 @@ void validate_limits(const CacheOptions& cache) {
   require(!cache.memory || *cache.memory >= 1000, "memory", "must be at least 1KB");
 }
 
+bool is_http(const SourceOptions& source) {
+  return !source.url.empty() && source::kind_of(source.url) == source::Kind::http;
+}
+
+void forbid_sql(const CacheOptions& cache, const std::string& complaint) {
+  require(cache.table.empty(), "table", complaint);
+  require(cache.columns.empty(), "columns", complaint);
+  require(cache.query.empty(), "query", complaint);
+  require(cache.rows == Rows::one, "rows", complaint);
+}
+
 }  // namespace
 
 void validate(const SourceOptions& source) {
@@ -23,26 +36,44 @@ void validate(const SourceOptions& source) {
           "must be from 1 to 1024");
   require(source.max_queue >= 1, "max_queue", "must be at least 1");
   require(source.timeout > Duration(0), "timeout", "must be positive");
-  require(!source.url.empty() || !source.follow.value_or(false), "follow", "needs a url to follow");
+  const bool has_url = !source.url.empty();
+  const bool is_server = has_url && source::is_server(source::kind_of(source.url));
+  require(has_url || !source.follow.value_or(false), "follow", "needs a url to follow");
+  require(!is_http(source) || !source.follow.value_or(false), "follow",
+          "is for a database; to invalidate an HTTP source's caches by one, give them depends_on");
+  require(!is_server || source.follow.has_value(), "follow",
+          "is missing: write follow = true to have commits invalidate the caches, or false to let "
+          "changes show within ttl");
+  require(is_server || source.replicas.empty(), "replicas", "are for PostgreSQL and MySQL");
+  for (const std::string& replica : source.replicas) {
+    require(source::kind_of(replica, "replicas") == source::kind_of(source.url), "replicas",
+            "must be of the same kind of database as url");
+  }
+  require(is_http(source) || source.headers.empty(), "headers", "are for an HTTP source");
+  require(is_http(source) || source.ca_file.empty(), "ca_file",
+          "is for an HTTPS source; a database takes its TLS settings in the url");
 }
 
-void validate_sql_cache(const CacheOptions& cache) {
+void validate_sql_cache(const CacheOptions& cache, const SourceOptions* source) {
   require(!cache.key.empty(), "key", "is missing: give a pattern such as \"user:{id}\"");
   require(!cache.source.empty(), "source", "is missing: name the source to read from");
+  validate_limits(cache);
+  if (source != nullptr && is_http(*source)) {
+    forbid_sql(cache, "is for a cache that reads a database, and this one's source is HTTP");
+    return;
+  }
+  require(cache.path.empty(), "path", "is for a cache whose source is HTTP");
   require(!cache.table.empty() || !cache.query.empty(), "table", "or query is missing");
   require(cache.table.empty() || cache.query.empty(), "query", "and table clash: set only one");
   require(cache.columns.empty() || cache.query.empty(), "columns",
           "goes with table; a query names its own");
-  validate_limits(cache);
 }
 
 void validate_loader_cache(const CacheOptions& cache) {
-  const std::string complaint = "is for a cache that reads a database, and this one has a loader";
-  require(cache.key.empty(), "key", complaint);
-  require(cache.table.empty(), "table", complaint);
-  require(cache.columns.empty(), "columns", complaint);
-  require(cache.query.empty(), "query", complaint);
-  require(cache.rows == Rows::one, "rows", complaint);
+  forbid_sql(cache, "is for a cache that reads a database, and this one has a loader");
+  require(cache.path.empty(), "path", "is for a cache whose source is HTTP");
+  require(cache.key.empty() || !cache.depends_on.empty(), "key",
+          "is for a cache that reads a database or has depends_on, and this one has only a loader");
   validate_limits(cache);
 }
 

@@ -13,7 +13,8 @@
 namespace levee::engine {
 
 void validate(const SourceOptions& source);
-void validate_sql_cache(const CacheOptions& cache);
+/// `source` is null if there is none of that name.
+void validate_sql_cache(const CacheOptions& cache, const SourceOptions* source);
 void validate_loader_cache(const CacheOptions& cache);
 
 /// Runs `check`, and adds to its OptionError the table, such as `cache` `user`, that it is about.

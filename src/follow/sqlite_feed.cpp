@@ -1,18 +1,24 @@
 #include "follow/sqlite_feed.hpp"
 
 #include <exception>
+#include <thread>
 #include <utility>
 
 namespace levee::follow {
 
 namespace sqlite = source::sqlite;
 
-Feed::News SqliteFeed::poll() noexcept {
+News SqliteFeed::poll() noexcept {
+  if (std::exchange(should_rest_, true)) std::this_thread::sleep_for(poll_interval);
+  // The answer says nothing of commits after the question was asked.
+  const Instant asked = detail::read_clock(clock_);
   try {
     const Observation now = observe();
-    return std::exchange(last_, now) == now ? News::unchanged : News::changed;
-  } catch (const std::exception&) {
-    return News::unknown;
+    return {.is_everything = std::exchange(last_, now) != now, .complete_as_of = asked};
+  } catch (const sqlite::Failure& failure) {
+    return {.outage = failure.code() == SQLITE_BUSY ? "" : failure.what()};
+  } catch (const std::exception& error) {
+    return {.outage = error.what()};
   }
 }
 

@@ -20,9 +20,11 @@ namespace levee::follow {
 /// writer in exclusive locking mode, which moves the counter once however often it commits.
 class SqliteFeed final : public Feed {
  public:
-  explicit SqliteFeed(const std::filesystem::path& path)
-      : reader_(path, source::sqlite::Reader::Reads::status) {}
+  SqliteFeed(const std::filesystem::path& path, const Clock* clock)
+      : reader_(path, source::sqlite::Reader::Reads::status), clock_(clock) {}
 
+  /// All watches change together, so a new one need only wait for the next look.
+  void watch(Watch /*watch*/, Duration /*max_staleness*/) override { should_rest_ = false; }
   News poll() noexcept override;
 
  private:
@@ -38,6 +40,8 @@ class SqliteFeed final : public Feed {
   Observation observe();
 
   source::sqlite::Reader reader_;
+  const Clock* clock_;
+  bool should_rest_ = false;
   std::optional<Observation> last_;
 };
 

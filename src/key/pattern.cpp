@@ -73,6 +73,12 @@ std::vector<Step> steps_of(std::span<const std::string> literals,
 
 }  // namespace
 
+std::optional<std::string> canonical_integer(std::string_view text) {
+  const auto integer = read_integer(text);
+  if (!integer) return std::nullopt;
+  return std::string(integer->negative ? "-" : "").append(integer->digits);
+}
+
 Pattern::Pattern(std::string_view text) : text_(text), literals_(1) {
   while (!text.empty()) {
     if (text.starts_with("{{") || text.starts_with("}}")) {
@@ -191,6 +197,13 @@ Parts Pattern::split(std::string_view id) const {
     return true;
   });
   return parts;
+}
+
+std::optional<std::string> Pattern::join(const Parts& parts) const {
+  std::string key = prefix();
+  for (std::size_t i = 0; i < placeholders_.size(); ++i) key += parts.at(i) + literals_[i + 1];
+  std::string scratch;
+  return std::optional<std::string>(match(key, scratch));
 }
 
 bool Pattern::overlaps(const Pattern& other) const {

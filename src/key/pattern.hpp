@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace levee::key {
@@ -23,6 +24,9 @@ struct Placeholder {
   PartType type = PartType::text;
 };
 
+/// `-007` as `-7`. Nothing for text that is no integer.
+std::optional<std::string> canonical_integer(std::string_view text);
+
 /// The shape of a cache's keys, such as `orders:{user_id:int}`. `{{` and `}}` are literal braces.
 /// A colon stands between any two placeholders, so a key splits in one way only.
 class Pattern {
@@ -37,8 +41,8 @@ class Pattern {
   [[nodiscard]] const std::string& prefix() const { return literals_.front(); }
   [[nodiscard]] std::span<const Placeholder> placeholders() const { return placeholders_; }
 
-  /// Makes a placeholder an integer, as the column that it names is.
-  void make_integer(std::size_t index) { placeholders_.at(index).type = PartType::integer; }
+  /// Takes the same placeholders, some of which their columns have made integers.
+  void take_types(std::vector<Placeholder> typed) { placeholders_ = std::move(typed); }
 
   /// If `key` matches, its id: what follows the prefix, in the one spelling that equal keys share.
   /// The id points into `key` or `scratch`.
@@ -46,6 +50,9 @@ class Pattern {
 
   /// Splits an id that `match` returned.
   [[nodiscard]] Parts split(std::string_view id) const;
+
+  /// The reverse. Nothing if no key has these parts.
+  [[nodiscard]] std::optional<std::string> join(const Parts& parts) const;
 
   /// Whether some key matches both patterns.
   [[nodiscard]] bool overlaps(const Pattern& other) const;

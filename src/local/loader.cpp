@@ -194,7 +194,7 @@ Loader::Flights Loader::run(FlightSpan flights, const Fetcher& fetcher,
   // Smaller batches of slow or large keys spread over more of the source's threads.
   if (loaded.size() < keys.size()) {
     max_batch_ = std::max<std::size_t>(1, loaded.size());
-  } else if (keys.size() >= max_batch() && max_batch() < fetcher_.max_batch) {
+  } else if (keys.size() >= max_batch() && max_batch() < fetcher_.max_batch && !is_slow()) {
     max_batch_ = std::min(fetcher_.max_batch, max_batch() + 1 + max_batch() / 8);
   }
   return batch.land(std::move(loaded));
@@ -216,8 +216,9 @@ std::vector<Loaded> Loader::fetch(std::span<const Entry* const> keys, const Fetc
     loaded.resize(keys.size());
     for (Loaded& one : loaded) one.error = error;
   }
-  tallies.load_nanoseconds.add(
-      std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count());
+  const std::chrono::nanoseconds took = std::chrono::steady_clock::now() - start;
+  tallies.load_nanoseconds.add(took.count());
+  is_slow_.store(std::chrono::floor<Duration>(took) > fetcher.quick, std::memory_order_relaxed);
   // Keys count as they are asked for, so those that were left are taken back.
   tallies.loaded_keys.add(std::ssize(loaded) - std::ssize(keys));
   std::size_t typical = typical_weight();

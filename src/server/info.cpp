@@ -5,10 +5,11 @@
 #include <unistd.h>
 
 #include <array>
-#include <iterator>
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "text/names.hpp"
 
 namespace levee::server {
 namespace {
@@ -44,8 +45,7 @@ class Report {
   explicit Report(std::span<const std::string_view> wanted) : wanted_(wanted) {}
 
   void section(std::string_view title) {
-    std::string name;
-    std::ranges::transform(title, std::back_inserter(name), to_lower);
+    const std::string name = text::lower(title);
     is_shown_ = wanted_.empty() || std::ranges::any_of(wanted_, [&](std::string_view word) {
                   return is_word(word, name) || is_word(word, "all") || is_word(word, "default") ||
                          is_word(word, "everything");
@@ -115,6 +115,14 @@ void report_as_levee(Report& report, const engine::Keyspace& keyspace, const Tot
   report.field("source_queries", totals.stats.loads);
   report.field("source_keys", totals.stats.loaded_keys);
   report.field("source_failed_keys", totals.stats.failed_keys);
+  report.section("Sources");
+  for (const auto& [name, is_followed, lag, trouble] : keyspace.status()) {
+    report.field("source_" + as_field(name) + "_status",
+                 fmt::format("followed={:d},ok={:d},lag_ms={}", is_followed, trouble.empty(),
+                             lag.value_or(Duration(-1)).count()));
+    if (!trouble.empty())
+      report.field("source_" + as_field(name) + "_trouble", text::on_one_line(trouble));
+  }
   report.section("Caches");
   for (const engine::TextCache& cache : keyspace.caches()) {
     const Stats stats = cache.space->stats();

@@ -1,16 +1,26 @@
 #include "source/database.hpp"
 
-#include <levee/error.hpp>
-
+#include "source/http/service.hpp"
+#include "source/mysql/vendor.hpp"
+#include "source/postgres/vendor.hpp"
+#include "source/sql/database.hpp"
 #include "source/sqlite/database.hpp"
 #include "source/sqlite/url.hpp"
+#include "source/url.hpp"
 
 namespace levee::source {
 
 std::unique_ptr<Database> open(const SourceOptions& options) {
-  if (const auto path = sqlite::path_of(options.url)) return sqlite::open(*path, options);
-  // The URL is not quoted, since it may hold a password.
-  throw OptionError("url must be sqlite:PATH, such as sqlite:shop.db", {"url"});
+  switch (kind_of(options.url)) {
+    case Kind::sqlite:
+      return sqlite::open(*sqlite::path_of(options.url), options);
+    case Kind::postgres:
+      return std::make_unique<sql::Database>(std::make_unique<postgres::Vendor>(), options);
+    case Kind::mysql:
+      return std::make_unique<sql::Database>(std::make_unique<mysql::Vendor>(), options);
+    default:
+      return http::open(options);
+  }
 }
 
 }  // namespace levee::source

@@ -1,35 +1,40 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include <levee/error.hpp>
 #include <levee/options.hpp>
 
 #include "key/pattern.hpp"
 #include "source/table.hpp"
+#include "source/trip.hpp"
 
 namespace levee::source {
+
+/// The database is down or out of reach, so nothing can be said of the settings.
+class Unreachable : public OptionError {
+ public:
+  explicit Unreachable(const std::string& message) : OptionError(message, {"url"}) {}
+};
 
 /// What a database says about one key.
 struct Fetched {
   enum class Status : std::uint8_t { found, absent, failed };
 
   Status status = Status::absent;
-  /// The row JSON, or why this key failed.
+  /// The value, or why this key failed.
   std::string text{};
   /// False if the key reached its row under a spelling other than the row's own. Invalidating the
   /// row's own key would miss such a copy, so it is served but not kept.
   bool cacheable = true;
 };
 
-/// Says whether the query should stop: its time is up, or the node is closing. Cheap to call.
-using Cancelled = std::function<bool()>;
-
-/// One cache's `table` or `query`, checked against its database.
+/// One cache's `table`, `query` or `path`, checked against its source.
 class Query {
  public:
   Query() = default;
@@ -39,6 +44,7 @@ class Query {
 
   /// The cache's key pattern. Under `table`, the placeholders have their columns' types.
   [[nodiscard]] virtual const key::Pattern& pattern() const = 0;
+  [[nodiscard]] virtual bool takes_batches() const { return true; }
 
   /// One answer per key, in order, in one trip to the database. It sees every commit that finished
   /// before the call. Blocks; any number of threads may call it. Throws if the whole batch fails.
@@ -47,11 +53,13 @@ class Query {
   virtual std::vector<Fetched> fetch(std::span<const key::Parts> keys,
                                      const Cancelled& cancelled) = 0;
 
-  /// What to change so that this cache serves well, a sentence each.
-  virtual std::vector<std::string> advice() = 0;
+  /// What must change before this cache can serve, a sentence each.
+  virtual std::vector<std::string> needs() { return {}; }
+  /// What to change so that it serves well.
+  virtual std::vector<std::string> advice() { return {}; }
 };
 
-/// A database that Levee only reads. It outlives its queries.
+/// A database, or a service, that Levee only reads. It outlives its queries.
 class Database {
  public:
   Database() = default;
@@ -60,17 +68,20 @@ class Database {
   virtual ~Database() = default;
 
   /// Throws OptionError naming the cache's setting at fault, such as {"columns"}. The caller has
-  /// checked that exactly one of `table` and `query` is set.
+  /// checked which settings go together. If the database is down, the first fetch checks the rest.
   virtual std::unique_ptr<Query> prepare(const CacheOptions& cache, key::Pattern pattern) = 0;
 
   /// The app's own tables, by name.
   virtual std::vector<Table> tables() = 0;
+  /// A table or a view. Throws OptionError naming `setting` if there is none.
+  virtual Table table(const std::string& name, const char* setting) = 0;
 
   /// What to change so that Levee and the database work well together, a sentence each.
-  virtual std::vector<std::string> advice() = 0;
+  virtual std::vector<std::string> advice() { return {}; }
 };
 
 /// Opens `options.url`. Throws OptionError naming the source's setting at fault, such as {"url"}.
+/// A server that is down is no error: the members throw Unreachable until it is back.
 std::unique_ptr<Database> open(const SourceOptions& options);
 
 }  // namespace levee::source

@@ -17,6 +17,8 @@ void append_real(std::string& out, double value);
 /// False, leaving `out` unusable, if `text` is not UTF-8: JSON cannot hold it without loss.
 [[nodiscard]] bool append_text(std::string& out, std::string_view text);
 
+[[nodiscard]] bool is_utf8(std::string_view text);
+
 /// A string in padded base64.
 void append_binary(std::string& out, std::string_view bytes);
 

@@ -19,6 +19,13 @@ inline std::string lower(std::string_view name) {
   return result;
 }
 
+/// With spaces for the characters that would break a line or drive a terminal.
+inline std::string on_one_line(std::string_view text) {
+  std::string result(text);
+  std::ranges::replace_if(result, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
+  return result;
+}
+
 /// The fewest insertions, deletions, replacements and swaps of neighbours between two names.
 inline std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);

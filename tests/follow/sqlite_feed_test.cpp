@@ -5,7 +5,7 @@
 
 #include <gtest/gtest.h>
 
-#include "follow/feed.hpp"
+#include "follow/sqlite_feed.hpp"
 #include "source/database.hpp"
 #include "support/process.hpp"
 #include "support/sqlite_file.hpp"
@@ -15,15 +15,28 @@ namespace levee::follow {
 namespace {
 
 namespace fs = std::filesystem;
-using enum Feed::News;
+
+enum class Verdict : std::uint8_t { unchanged, changed, unknown };
+using enum Verdict;
+
+/// Polls without the pause between polls.
+Verdict look(Feed& feed) {
+  feed.watch({}, Duration(1000));
+  const News news = feed.poll();
+  return news.is_everything ? changed : news.complete_as_of ? unchanged : unknown;
+}
+
+std::unique_ptr<Feed> feed_of(const fs::path& path) {
+  return std::make_unique<follow::SqliteFeed>(path, nullptr);
+}
 
 class SqliteFeed : public testing::TestWithParam<std::string> {
  protected:
   SqliteFeed() { fill(*writer); }
 
   void SetUp() override {
-    ASSERT_EQ(feed->poll(), changed);
-    ASSERT_EQ(feed->poll(), unchanged);
+    ASSERT_EQ(look(*feed), changed);
+    ASSERT_EQ(look(*feed), unchanged);
   }
 
   static void fill(test::SqliteFile& file) {
@@ -39,15 +52,15 @@ class SqliteFeed : public testing::TestWithParam<std::string> {
   }
 
   void expect_one_change() {
-    EXPECT_EQ(feed->poll(), changed);
-    EXPECT_EQ(feed->poll(), unchanged);
+    EXPECT_EQ(look(*feed), changed);
+    EXPECT_EQ(look(*feed), unchanged);
   }
 
   test::TempDir folder;
   fs::path path = folder.path() / "shop.db";
   std::optional<test::SqliteFile> writer{path};
   SourceOptions options{.url = writer->url()};
-  std::unique_ptr<Feed> feed = open(options);
+  std::unique_ptr<Feed> feed = feed_of(path);
 };
 
 INSTANTIATE_TEST_SUITE_P(Journal, SqliteFeed,
@@ -66,7 +79,7 @@ TEST_P(SqliteFeed, ReportsEachCommitOnce) {
 TEST_P(SqliteFeed, ReadsAndOpenTransactionsAreNoNews) {
   source::open(options)->tables();
   writer->execute("select * from t; begin immediate; update t set v = 1");
-  EXPECT_EQ(feed->poll(), unchanged);
+  EXPECT_EQ(look(*feed), unchanged);
   writer->execute("commit");
   expect_one_change();
 }
@@ -89,13 +102,13 @@ TEST_P(SqliteFeed, FollowsAFileRenamedOverIt) {
 TEST_P(SqliteFeed, NoticesAFileCopiedOverIt) {
   writer.reset();
   fs::copy_file(other_file(), path, fs::copy_options::overwrite_existing);
-  EXPECT_EQ(feed->poll(), changed);
+  EXPECT_EQ(look(*feed), changed);
 }
 
 TEST_P(SqliteFeed, AMissingFileProvesNothing) {
   writer.reset();
   fs::remove(path);
-  EXPECT_EQ(feed->poll(), unknown);
+  EXPECT_EQ(look(*feed), unknown);
   fill(writer.emplace(path));
   expect_one_change();
 }
@@ -104,7 +117,7 @@ TEST_P(SqliteFeed, PollingNeverFailsAWriterWithNoBusyTimeout) {
   std::string script = "pragma synchronous = off;";
   for (int i = 0; i < 500; ++i) script += "update t set v = v + 1;";
   const std::jthread poller([&](const std::stop_token& stop) {
-    while (!stop.stop_requested()) feed->poll();
+    while (!stop.stop_requested()) look(*feed);
   });
   test::Process shell(
       {"sqlite3", "-init", "/dev/null", "-batch", path, script + "select v from t"});
@@ -122,11 +135,11 @@ TEST(ExclusiveLocking, NothingCanBeReadBetweenTheFirstCommitAndTheUnlock) {
   const auto read = [&] {
     return query->fetch(std::vector<key::Parts>(1), [] { return true; }).at(0).text;
   };
-  const auto feed = open(options);
-  ASSERT_EQ(feed->poll(), changed);
+  const auto feed = feed_of(path);
+  ASSERT_EQ(look(*feed), changed);
 
   writer.execute("pragma locking_mode = exclusive; update t set v = 1");
-  EXPECT_EQ(feed->poll(), changed);
+  EXPECT_EQ(look(*feed), changed);
   EXPECT_THROW(read(), std::runtime_error);
   writer.execute("update t set v = 2; pragma locking_mode = normal; select * from t");
   EXPECT_EQ(read(), R"({"v":2})");
@@ -136,13 +149,11 @@ TEST(ExclusiveLocking, InWalModeProvesNothing) {
   const test::TempDir folder;
   std::optional<test::SqliteFile> writer(folder.path() / "shop.db");
   writer->execute("pragma locking_mode = exclusive; pragma journal_mode = wal; create table t (v)");
-  const auto feed = open({.url = writer->url()});
-  EXPECT_EQ(feed->poll(), unknown);
+  const auto feed = feed_of(writer->path());
+  EXPECT_EQ(look(*feed), unknown);
   writer.reset();
-  EXPECT_EQ(feed->poll(), changed);
+  EXPECT_EQ(look(*feed), changed);
 }
-
-TEST(Feed, ASourceWithNoUrlHasNone) { EXPECT_EQ(open({}), nullptr); }
 
 }  // namespace
 }  // namespace levee::follow

@@ -52,6 +52,8 @@ struct Fetcher {
                                     const std::function<bool()>& cancelled)>
       fetch{};
   std::size_t max_batch = 1;
+  /// A call that takes longer is slow. Batches that have shrunk do not grow while calls are.
+  Duration quick = Duration::max();
 };
 
 /// The miss path of one space, for LocalCache and Node alike: one load per key, shared by all who
@@ -83,6 +85,8 @@ class Loader {
   [[nodiscard]] std::size_t max_batch() const noexcept {
     return max_batch_.load(std::memory_order_relaxed);
   }
+  /// Whether the last call was.
+  [[nodiscard]] bool is_slow() const noexcept { return is_slow_.load(std::memory_order_relaxed); }
   /// What the next loaded entry will likely weigh.
   [[nodiscard]] std::size_t typical_weight() const noexcept {
     return typical_weight_.load(std::memory_order_relaxed);
@@ -133,6 +137,7 @@ class Loader {
   Space& space_;
   Fetcher fetcher_;
   std::atomic<bool> closed_{false};
+  std::atomic<bool> is_slow_{false};
   std::atomic<std::size_t> max_batch_;
   std::atomic<std::size_t> typical_weight_{0};
 };

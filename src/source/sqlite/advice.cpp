@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "source/planning.hpp"
+
 namespace levee::source::sqlite {
 namespace {
 
@@ -28,20 +30,6 @@ std::set<std::string> scanned_tables(Connection& connection, const std::string& 
   });
   std::erase_if(scanned, [&](const std::string& name) { return not_tables.contains(name); });
   return scanned;
-}
-
-bool is_unique(const Table& table, const std::vector<std::string>& columns) {
-  return std::ranges::any_of(table.unique_keys, [&](const std::vector<std::string>& key) {
-    return std::ranges::all_of(
-        key, [&](const std::string& column) { return std::ranges::count(columns, column) > 0; });
-  });
-}
-
-std::string index_statement(const Table& table, std::vector<std::string> columns) {
-  const std::string name = fmt::format("{}_by_{}", table.name, fmt::join(columns, "_"));
-  std::ranges::transform(columns, columns.begin(), quote);
-  return fmt::format("CREATE INDEX {} ON {} ({});", quote(name), quote(table.name),
-                     fmt::join(columns, ", "));
 }
 
 }  // namespace
@@ -67,17 +55,7 @@ std::vector<std::string> advise_on_plan(Connection& connection, const Plan& plan
 
   std::vector<std::string> columns(plan.inputs.size());
   std::ranges::transform(plan.inputs, columns.begin(), &Plan::Input::column);
-  if (!scanned.empty()) {
-    advice.push_back("no index serves the key, so each miss scans the table; run: " +
-                     index_statement(*plan.table, columns));
-  }
-  if (plan.rows == Rows::one && !is_unique(*plan.table, columns)) {
-    advice.push_back(
-        fmt::format("nothing makes ({}) unique, and a key with several rows fails; add a unique "
-                    "index, or set rows = \"many\"",
-                    fmt::join(columns, ", ")));
-  }
-  return advice;
+  return advise_on_key(*plan.table, columns, plan.rows, !scanned.empty(), quote);
 }
 
 }  // namespace levee::source::sqlite

@@ -69,7 +69,11 @@ std::optional<Table> find_table(Connection& connection, std::string_view name) {
       about(connection, name,
             "select name, type = 'view', wr from pragma_table_list(?) where schema = 'main'");
   entry.for_each_row([&] {
-    table = Table{.name = std::string(entry.bytes(0)), .is_view = entry.integer(1) != 0};
+    const std::string spelled(entry.bytes(0));
+    table = Table{.name = spelled,
+                  .id = quote(spelled),
+                  .bare_name = spelled,
+                  .is_view = entry.integer(1) != 0};
     has_rowid = !table->is_view && entry.integer(2) == 0;
   });
   if (!table) return table;

@@ -5,6 +5,8 @@
 #include <thread>
 #include <utility>
 
+#include "source/planning.hpp"
+
 namespace levee::source::sqlite {
 namespace {
 
@@ -26,11 +28,7 @@ const char* data_of(std::string_view text) { return text.empty() ? "" : text.dat
 
 }  // namespace
 
-std::string quote(std::string_view name) {
-  std::string quoted = "\"";
-  for (const char c : name) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
-}
+std::string quote(std::string_view name) { return quote_with('"', name); }
 
 bool pause_unless(const Cancelled& cancelled) {
   if (cancelled()) return false;

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <optional>
 #include <utility>
 
 #include <fmt/format.h>
 #include <levee/error.hpp>
 
+#include "source/planning.hpp"
 #include "source/sqlite/advice.hpp"
 #include "source/sqlite/catalog.hpp"
 #include "source/sqlite/lookup.hpp"
@@ -33,6 +33,13 @@ class SqliteDatabase final : public Database {
 
   std::unique_ptr<Query> prepare(const CacheOptions& cache, key::Pattern pattern) override;
   std::vector<Table> tables() override { return inspect(app_tables); }
+  Table table(const std::string& name, const char* setting) override {
+    return inspect([&](Connection& connection) {
+      std::optional<Table> found = find_table(connection, name);
+      if (!found) throw no_such_table(name, table_names(connection), setting);
+      return std::move(*found);
+    });
+  }
   std::vector<std::string> advice() override { return inspect(advise_on_file); }
 
   Pool& pool() { return pool_; }
@@ -41,12 +48,7 @@ class SqliteDatabase final : public Database {
   /// Returns `work(connection)`, for reads that no fetch's deadline covers.
   template <class Work>
   std::invoke_result_t<Work, Connection&> inspect(Work work) {
-    // Reading the schema is quick, so only a wait for a lock can take this long.
-    const Duration patience = std::max<Duration>(timeout_, std::chrono::seconds(2));
-    const auto start = std::chrono::steady_clock::now();
-    const Cancelled late = [&] {
-      return std::chrono::floor<Duration>(std::chrono::steady_clock::now() - start) > patience;
-    };
+    const Cancelled late = after(inspection_time(timeout_));
     std::optional<std::invoke_result_t<Work, Connection&>> result;
     pool_.read(late, [&](Pool::Snapshot& snapshot) { result = work(snapshot.connection); });
     return std::move(result).value();
@@ -74,18 +76,13 @@ class SqliteQuery final : public Query {
                              const Cancelled& cancelled) override {
     std::vector<Fetched> answers;
     answers.reserve(keys.size());
-    // Lookups run one after another, so a slow one must not use up the time of those beside it.
-    std::optional<std::chrono::steady_clock::time_point> began;
-    const auto is_overlong = [&] {
-      return began && std::chrono::floor<Duration>(std::chrono::steady_clock::now() - *began) >
-                          database_.timeout() / 8;
-    };
-    const Cancelled should_stop = [&] { return cancelled() || is_overlong(); };
+    Cancelled is_overlong;
+    const Cancelled should_stop = [&] { return cancelled() || (is_overlong && is_overlong()); };
     database_.pool().read(should_stop, [&](Pool::Snapshot& snapshot) {
       answers.clear();
       const Plan& current = plan_for(snapshot);
       Statement& statement = snapshot.connection.statement(current.sql);
-      if (keys.size() > 1) began = std::chrono::steady_clock::now();
+      if (keys.size() > 1) is_overlong = after(longest_batch(database_.timeout()));
       constexpr std::size_t enough_bytes = 1 << 20;
       for (std::size_t bytes = 0; answers.size() < keys.size() && bytes < enough_bytes;) {
         try {
@@ -113,12 +110,7 @@ class SqliteQuery final : public Query {
       return found->second;
     }
     Plan fresh = plan(snapshot.connection);
-    // Keys arrive spelled for the types at start-up: 007 as 7, which a text column would not match.
-    if (!std::ranges::equal(fresh.pattern.placeholders(), typed_.placeholders(), {},
-                            &key::Placeholder::type, &key::Placeholder::type)) {
-      throw Failure(SQLITE_SCHEMA,
-                    fmt::format("a key column of '{}' changed type; restart Levee", cache_.table));
-    }
+    require_same_types(fresh.pattern.placeholders(), typed_.placeholders(), cache_.table);
     return snapshot.plans.emplace(number_, std::move(fresh)).first->second;
   }
 

@@ -46,9 +46,7 @@ bool is_spelled(const Statement& row, int column, std::string_view part) {
 }
 
 void check_size(std::size_t size) {
-  if (size > max_value_size) {
-    throw Failure(SQLITE_TOOBIG, fmt::format("the value is over {} MiB", max_value_size >> 20U));
-  }
+  if (size > max_value_size) throw Failure(SQLITE_TOOBIG, value_too_large);
 }
 
 /// SQLite does not enforce a declared type. A value that does not fit it is written as it is
@@ -106,8 +104,7 @@ Fetched look_up(const Plan& plan, Statement& statement, const key::Parts& parts)
     if (many) {
       out += out.empty() ? '[' : ',';
     } else if (!out.empty()) {
-      throw Failure(SQLITE_CONSTRAINT,
-                    "several rows have this key; make it unique, or set rows = \"many\"");
+      throw Failure(SQLITE_CONSTRAINT, several_rows);
     }
     constexpr std::size_t usual_member_size = 32;
     if (out.size() <= 1) out.reserve(plan.outputs.size() * usual_member_size);

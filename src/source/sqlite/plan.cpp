@@ -1,13 +1,12 @@
 #include "source/sqlite/plan.hpp"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include <fmt/format.h>
 #include <levee/error.hpp>
 
-#include "source/row_json.hpp"
+#include "source/planning.hpp"
 #include "source/sqlite/catalog.hpp"
 #include "text/names.hpp"
 
@@ -16,24 +15,11 @@ namespace {
 
 using As = Plan::Input::As;
 
-const Column& column_of(const Table& table, const std::string& name, const char* setting) {
-  std::vector<std::string_view> names;
-  for (const Column& column : table.columns) {
-    if (text::lower(column.name) == text::lower(name)) return column;
-    names.push_back(column.name);
-  }
-  if (table.row_id && table.row_id->name == text::lower(name)) return *table.row_id;
-  std::string hint = text::did_you_mean(name, names);
-  if (hint.empty()) hint = fmt::format("; it has {}", fmt::join(names, ", "));
-  throw OptionError(fmt::format("table '{}' has no column '{}'{}", table.name, name, hint),
-                    {setting});
-}
-
 std::vector<std::string> selected_columns(const Table& table, const CacheOptions& cache) {
   std::vector<std::string> selected;
   selected.reserve(table.columns.size());
   for (const std::string& name : cache.columns) {
-    selected.push_back(quote(column_of(table, name, "columns").name));
+    selected.push_back(quote(table.column(name, "columns").name));
   }
   if (selected.empty()) {
     for (const Column& column : table.columns) selected.push_back(quote(column.name));
@@ -52,33 +38,21 @@ std::vector<std::string> stable_order(const Table& table,
 /// Returns how many of the statement's columns belong in the value.
 std::size_t plan_table(Connection& connection, const CacheOptions& cache, Plan& plan) {
   plan.table = find_table(connection, cache.table);
-  if (!plan.table) {
-    throw OptionError(fmt::format("the database has no table '{}'{}", cache.table,
-                                  text::did_you_mean(cache.table, table_names(connection))),
-                      {"table"});
-  }
+  if (!plan.table) throw no_such_table(cache.table, table_names(connection), "table");
   const Table& table = *plan.table;
   const std::vector<std::string> selected = selected_columns(table, cache);
 
   std::vector<std::string> results = selected;
   std::vector<std::string> conditions;
   int parameter = 1;
-  for (std::size_t i = 0; i < plan.pattern.placeholders().size(); ++i) {
-    const key::Placeholder& placeholder = plan.pattern.placeholders()[i];
-    const Column& column = column_of(table, placeholder.name, "key");
+  std::vector placeholders(plan.pattern.placeholders().begin(), plan.pattern.placeholders().end());
+  for (const Column& column : match_placeholders(table, placeholders)) {
     if (column.holds == Column::Holds::integers) {
-      plan.pattern.make_integer(i);
       plan.inputs.push_back({As::integer, parameter++, column.name});
       conditions.push_back(quote(column.name) + " = ?");
       continue;
     }
     const bool is_text = column.holds == Column::Holds::text;
-    if (is_text && placeholder.type == key::PartType::integer) {
-      throw OptionError(fmt::format("column '{0}' holds text, in which 007 is not 7; write {{{1}}} "
-                                    "in place of {{{1}:int}}",
-                                    column.name, placeholder.name),
-                        {"key"});
-    }
     plan.inputs.push_back({is_text ? As::text_or_bytes : As::any_value, parameter, column.name,
                            static_cast<int>(results.size())});
     parameter += is_text ? 2 : 3;
@@ -86,7 +60,9 @@ std::size_t plan_table(Connection& connection, const CacheOptions& cache, Plan& 
     conditions.push_back(quote(column.name) + (is_text ? " in (?, ?)" : " in (?, ?, ?)"));
   }
 
-  plan.sql = fmt::format("select {} from {}", fmt::join(results, ", "), quote(table.name));
+  plan.pattern.take_types(std::move(placeholders));
+
+  plan.sql = fmt::format("select {} from {}", fmt::join(results, ", "), table.id);
   if (!conditions.empty()) plan.sql += fmt::format(" where {}", fmt::join(conditions, " and "));
   if (cache.rows == Rows::many) {
     plan.sql += fmt::format(" order by {}", fmt::join(stable_order(table, selected), ", "));
@@ -99,27 +75,14 @@ std::size_t plan_query(Connection& connection, const CacheOptions& cache, Plan& 
   plan.sql = cache.query;
   sqlite3_stmt* const statement = connection.statement(plan.sql).handle();
 
-  std::vector<std::string> expected;
-  for (const auto& placeholder : plan.pattern.placeholders()) {
-    expected.push_back(":" + placeholder.name);
-  }
+  std::vector<std::string> parameters;
   for (int i = 1; i <= sqlite3_bind_parameter_count(statement); ++i) {
     const char* const name = sqlite3_bind_parameter_name(statement, i);
-    if (name == nullptr || name[0] != ':') {
-      throw OptionError("write each parameter as :name, after a placeholder in the key", {"query"});
-    }
-    if (std::ranges::find(expected, name) == expected.end()) {
-      throw OptionError(fmt::format("the query uses {}, but the key has no {{{}}}{}", name,
-                                    name + 1, text::did_you_mean(name, expected)),
-                        {"query"});
-    }
+    parameters.emplace_back(name == nullptr || name[0] != ':' ? "" : name + 1);
   }
+  match_parameters(parameters, plan.pattern.placeholders());
   for (const auto& [name, type] : plan.pattern.placeholders()) {
     const int parameter = sqlite3_bind_parameter_index(statement, (":" + name).c_str());
-    if (parameter == 0) {
-      throw OptionError(fmt::format("the key has {{{0}}}, but the query never uses :{0}", name),
-                        {"query"});
-    }
     plan.inputs.push_back({type == key::PartType::integer ? As::integer : As::text, parameter});
   }
   return static_cast<std::size_t>(sqlite3_column_count(statement));
@@ -133,20 +96,12 @@ Plan::Output::Declared declared_as(const char* declared_type) {
 }
 
 void plan_outputs(sqlite3_stmt* statement, std::size_t count, Plan& plan) {
-  const char* const setting = plan.table ? "columns" : "query";
-  std::set<std::string> seen;
-  for (int i = 0; std::cmp_less(i, count); ++i) {
-    const std::string name = sqlite3_column_name(statement, i);
-    if (!seen.insert(name).second) {
-      throw OptionError(fmt::format("two columns are named '{}'; {}", name,
-                                    plan.table ? "list each once" : "rename one with AS"),
-                        {setting});
-    }
-    std::string label = i == 0 ? "{" : ",";
-    if (!json::append_text(label, name)) {
-      throw OptionError(fmt::format("the name of column {} is not UTF-8", i + 1), {setting});
-    }
-    plan.outputs.push_back({name, label + ':', declared_as(sqlite3_column_decltype(statement, i))});
+  std::vector<std::string> names(count);
+  for (int i = 0; std::string & name : names) name = sqlite3_column_name(statement, i++);
+  for (int i = 0; std::string & label : member_labels(names, plan.table.has_value())) {
+    plan.outputs.push_back({sqlite3_column_name(statement, i), std::move(label),
+                            declared_as(sqlite3_column_decltype(statement, i))});
+    ++i;
   }
 }
 

@@ -1,4 +1,4 @@
-#include "cli/secrets.hpp"
+#include "cli/init/secrets.hpp"
 
 #include <algorithm>
 #include <array>

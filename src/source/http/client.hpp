@@ -1,0 +1,39 @@
+#pragma once
+
+#include <curl/curl.h>
+
+#include <array>
+#include <memory>
+#include <string>
+
+#include <levee/options.hpp>
+
+#include "source/trip.hpp"
+
+namespace levee::source::http {
+
+struct Response {
+  long status = 0;
+  std::string body;
+  /// Where a redirect points.
+  std::string location;
+};
+
+/// Makes one request at a time, and keeps its connection for the next.
+class Client {
+ public:
+  explicit Client(const SourceOptions& options);
+
+  /// Throws std::runtime_error, which quotes no more of the URL than its host.
+  Response get(const std::string& url, const Cancelled& cancelled);
+
+ private:
+  CURLcode perform(const Cancelled& cancelled);
+
+  std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers_{nullptr, curl_slist_free_all};
+  std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi_{curl_multi_init(), curl_multi_cleanup};
+  std::unique_ptr<CURL, void (*)(CURL*)> easy_{curl_easy_init(), curl_easy_cleanup};
+  std::array<char, CURL_ERROR_SIZE> error_{};
+};
+
+}  // namespace levee::source::http

@@ -1,0 +1,124 @@
+#include "source/http/service.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <fstream>
+#include <mutex>
+#include <stdexcept>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "source/http/address.hpp"
+#include "source/http/client.hpp"
+
+namespace levee::source::http {
+namespace {
+
+class Service final : public Database {
+ public:
+  explicit Service(SourceOptions options) : options_(std::move(options)) {}
+
+  std::unique_ptr<Query> prepare(const CacheOptions& cache, key::Pattern pattern) override;
+  std::vector<Table> tables() override { return {}; }
+  Table table(const std::string& /*name*/, const char* setting) override {
+    throw OptionError("an HTTP source has no tables", {setting});
+  }
+
+  Fetched get(std::string url, const Cancelled& cancelled) {
+    constexpr int most_redirects = 5;
+    std::unique_ptr<Client> client = take();
+    Response response = client->get(url, cancelled);
+    for (int redirects = 1; !response.location.empty(); ++redirects) {
+      // The headers may hold credentials, which are for this service alone.
+      if (origin_of(response.location) != origin_of(url))
+        throw std::runtime_error("the service redirects to another host, port or scheme");
+      if (redirects > most_redirects)
+        throw std::runtime_error("the service redirects too many times");
+      url = std::move(response.location);
+      response = client->get(url, cancelled);
+    }
+    give_back(std::move(client));
+    if (response.status == 200) return {Fetched::Status::found, std::move(response.body)};
+    if (response.status == 404) return {};
+    return {Fetched::Status::failed,
+            fmt::format("the service answered with status {}", response.status)};
+  }
+
+ private:
+  std::unique_ptr<Client> take() {
+    const std::lock_guard lock(mutex_);
+    if (idle_.empty()) return std::make_unique<Client>(options_);
+    std::unique_ptr<Client> client = std::move(idle_.back());
+    idle_.pop_back();
+    return client;
+  }
+
+  void give_back(std::unique_ptr<Client> client) {
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(client));
+  }
+
+  SourceOptions options_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Client>> idle_;
+};
+
+class Resource final : public Query {
+ public:
+  Resource(Service& service, Address address, key::Pattern pattern)
+      : service_(service), address_(std::move(address)), pattern_(std::move(pattern)) {}
+
+  [[nodiscard]] const key::Pattern& pattern() const override { return pattern_; }
+  [[nodiscard]] bool takes_batches() const override { return false; }
+
+  std::vector<Fetched> fetch(std::span<const key::Parts> keys,
+                             const Cancelled& cancelled) override {
+    std::vector<Fetched> answers;
+    answers.push_back(service_.get(address_.fill(keys.front()), cancelled));
+    return answers;
+  }
+
+ private:
+  Service& service_;
+  Address address_;
+  key::Pattern pattern_;
+};
+
+std::unique_ptr<Query> Service::prepare(const CacheOptions& cache, key::Pattern pattern) {
+  std::string url = options_.url;
+  if (!cache.path.empty()) {
+    if (url.find('?') != std::string::npos)
+      throw OptionError("path cannot follow a url that has a query", {"path"});
+    if (url.ends_with('/')) url.pop_back();
+    url += (cache.path.starts_with('/') || cache.path.starts_with('?') ? "" : "/") + cache.path;
+  }
+  Address address(url, pattern, cache.path.empty() ? "key" : "path");
+  return std::make_unique<Resource>(*this, std::move(address), std::move(pattern));
+}
+
+}  // namespace
+
+std::unique_ptr<Database> open(const SourceOptions& options) {
+  static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
+  if (started != CURLE_OK) throw std::runtime_error(curl_easy_strerror(started));
+  for (const auto& [name, value] : options.headers) {
+    const auto fits_a_name = [](unsigned char c) {
+      return std::isalnum(c) != 0 || c == '-' || c == '_';
+    };
+    if (name.empty() || !std::ranges::all_of(name, fits_a_name)) {
+      throw OptionError("a header's name may have only letters, digits, - and _", {"headers"});
+    }
+    if (std::ranges::any_of(value, [](unsigned char c) { return std::iscntrl(c) != 0; })) {
+      throw OptionError(
+          fmt::format("header {} has a line break or another control character", name),
+          {"headers"});
+    }
+  }
+  if (!options.ca_file.empty() && !std::ifstream(options.ca_file)) {
+    throw OptionError("cannot read " + options.ca_file, {"ca_file"});
+  }
+  return std::make_unique<Service>(options);
+}
+
+}  // namespace levee::source::http
