@@ -54,7 +54,7 @@ std::size_t parameters_at(std::string_view text) {
 
 }  // namespace
 
-Kind kind_of(std::string_view url, const char* setting) {
+std::optional<Kind> find_kind(std::string_view url) {
   if (sqlite::path_of(url)) return Kind::sqlite;
   if (const std::size_t end = url.find("://"); end != nowhere) {
     const std::string scheme = text::lower(url.substr(0, end));
@@ -62,6 +62,11 @@ Kind kind_of(std::string_view url, const char* setting) {
     if (scheme == "mysql" || scheme == "mariadb") return Kind::mysql;
     if (scheme == "http" || scheme == "https") return Kind::http;
   }
+  return std::nullopt;
+}
+
+Kind kind_of(std::string_view url, const char* setting) {
+  if (const auto kind = find_kind(url)) return *kind;
   throw OptionError(fmt::format("{} must be sqlite:PATH, or begin with postgresql://, mysql://, "
                                 "http:// or https://",
                                 setting),

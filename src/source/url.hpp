@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,10 +14,13 @@ namespace levee::source {
 
 enum class Kind : std::uint8_t { sqlite, postgres, mysql, http };
 
+std::optional<Kind> find_kind(std::string_view url);
 /// Throws OptionError naming `setting`.
 Kind kind_of(std::string_view url, const char* setting = "url");
 
-constexpr bool is_server(Kind kind) { return kind == Kind::postgres || kind == Kind::mysql; }
+constexpr bool is_server(std::optional<Kind> kind) {
+  return kind == Kind::postgres || kind == Kind::mysql;
+}
 
 /// `scheme://user:password@host:port,host:port/database?name=value&name=value`, decoded. A password
 /// may hold `@`, `/` and `:` unescaped, as one from the environment will.

@@ -48,7 +48,7 @@ line"); insert into "a b" values (1, 2, 3);
 usable" ("a:b" primary key) without rowid;
       create table vault (secret); create table "" (id))");
   const std::string settings = init();
-  EXPECT_THAT(settings, HasSubstr("# Left out table 'un?usable'"));
+  EXPECT_THAT(settings, HasSubstr("# Left out table 'un usable'"));
   EXPECT_THAT(settings, HasSubstr("# Left out table 'vault': all its columns look secret"));
   EXPECT_THAT(check(settings), exits(0, "8 caches, 1 suggestion\n"));
 

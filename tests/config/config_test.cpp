@@ -49,7 +49,11 @@ TEST(Config, ReadsEverySetting) {
       max_concurrency = 4
       max_queue = 1_000
       timeout = "250ms"
+      replicas = ["mysql://a/shop", "mysql://b/shop"]
+      headers = { Accept = "text/plain" }
+      ca_file = "ca.pem"
       [cache.user]
+      path = "/users/{id}"
       key = "user:{id}"
       source = "shop"
       table = "users"
@@ -67,10 +71,40 @@ TEST(Config, ReadsEverySetting) {
   EXPECT_EQ(config.server.max_connections, 500U);
   EXPECT_EQ(config.node.memory, 1U << 30U);
   EXPECT_THAT(config.node.sources.at("shop"),
-              testing::FieldsAre("sqlite:/data/shop.db", true, 4U, 1000U, 250ms));
+              testing::FieldsAre("sqlite:/data/shop.db", true, 4U, 1000U, 250ms,
+                                 ElementsAre("mysql://a/shop", "mysql://b/shop"),
+                                 ElementsAre(testing::Pair("Accept", "text/plain")), "etc/ca.pem"));
   EXPECT_THAT(config.node.caches.at("user"),
               testing::FieldsAre("user:{id}", "shop", "users", ElementsAre("id", "name"),
-                                 "select 1", Rows::many, 90min, 0ms, 0.25, 2s, 4096U));
+                                 "select 1", Rows::many, 90min, 0ms, 0.25, 2s, 4096U,
+                                 testing::IsEmpty(), "/users/{id}"));
+}
+
+TEST(Config, ReadsDependenciesInEachWayThatTomlAllows) {
+  const Config config = parse(R"(
+      [cache.c.depends_on]
+      a = { id = "all" }
+      b = "ALL"
+      "other.c" = { keys = "select 1" }
+      other.d = "all"
+      other.schema.e = [{ id = "x" }, { id = "y" }]
+      [cache.c.depends_on.f]
+      id = "z")");
+  std::string read;
+  for (const auto& [table, dependency] : config.node.caches.at("c").depends_on) {
+    read += table + ":" + dependency.keys +
+            (dependency.columns.empty() ? "" : dependency.columns.at("id")) + " ";
+  }
+  EXPECT_EQ(read, "a:all b: f:z other.c:select 1 other.d: other.schema.e:x other.schema.e:y ");
+
+  for (const char* entry :
+       {"b = 'any'", "b = {}", "b = []", "b = { id = 1 }", "b = true", "b = ['id']", "b.c = 1"}) {
+    EXPECT_THAT(refusal(std::string("[cache.c.depends_on]\na = 'all'\n") + entry),
+                StartsWith("levee.toml:3: cache.c.depends_on.b: write {"))
+        << entry;
+  }
+  EXPECT_THAT(refusal("[cache.c]\ndepends_on = ['users']"),
+              StartsWith("levee.toml:2: cache.c.depends_on: write a [cache.NAME.depends_on]"));
 }
 
 TEST(Config, ResolvesRelativePathsAgainstItsFolder) {

@@ -24,8 +24,8 @@ class Batches : public DatabaseTest {
 
   /// It takes `seconds`, which may depend on `id`.
   static std::string slow_query(const std::string& seconds) {
-    return fmt::format("select id from t where id = :id and {}({}) is not null",
-                       either("pg_sleep", "sleep"), seconds);
+    return fmt::format("select id from t where id = :id and {}({}) {}", either("pg_sleep", "sleep"),
+                       seconds, either("is not null", "= 0"));
   }
 };
 

@@ -1,1 +1,3 @@
-levee_test(follow SOURCES sqlite_feed_test.cpp LINKS levee::follow CONCURRENT)
+levee_test(follow CONCURRENT
+  SOURCES backlog_test.cpp damper_test.cpp sqlite_feed_test.cpp
+  LINKS levee::follow)

@@ -135,7 +135,7 @@ TEST(ExclusiveLocking, NothingCanBeReadBetweenTheFirstCommitAndTheUnlock) {
   const auto read = [&] {
     return query->fetch(std::vector<key::Parts>(1), [] { return true; }).at(0).text;
   };
-  const auto feed = feed_of(path);
+  const auto feed = feed_of(writer.path());
   ASSERT_EQ(look(*feed), changed);
 
   writer.execute("pragma locking_mode = exclusive; update t set v = 1");

@@ -29,7 +29,7 @@ bool may_be_alias(const Token& token) {
 
 Select::Select(std::string_view sql, Dialect dialect) : tokens_(tokenize(sql, dialect)) {
   while (!tokens_.empty() && tokens_.back().is(";")) tokens_.pop_back();
-  find_mentions();
+  find_mentions(dialect == Dialect::mysql);
 }
 
 const Token& Select::at(std::size_t index) const {
@@ -75,7 +75,7 @@ std::string Select::with(std::span<const std::string> markers) const {
   return sql;
 }
 
-void Select::find_mentions() {
+void Select::find_mentions(bool is_mysql) {
   std::vector<bool> is_in_from{false};  // for each open bracket
   bool expects_table = false;
   for (std::size_t i = 0; i < tokens_.size(); ++i) {
@@ -94,9 +94,10 @@ void Select::find_mentions() {
                (is_one_of(token, {"group", "order"}) && !at(i - 1).is("for"))) {
       is_in_from.back() = expects_table = false;
     } else if (expects_table && token.is_name()) {
-      expects_table = is_one_of(token, {"only", "lateral"}) && may_be_alias(at(i + 1));
+      expects_table =
+          at(i - 1).is("{") || (token.is(is_mysql ? "lateral" : "only") && !at(i + 1).is(","));
       if (!expects_table) i = add_mention(i) - 1;
-    } else {
+    } else if (!token.is("{")) {
       expects_table = false;
     }
   }

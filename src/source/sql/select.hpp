@@ -46,7 +46,7 @@ class Select {
  private:
   /// Past either end there is a token that is nothing.
   [[nodiscard]] const Token& at(std::size_t index) const;
-  void find_mentions();
+  void find_mentions(bool is_mysql);
   std::size_t add_mention(std::size_t first);
   [[nodiscard]] bool takes_whole_rows() const;
 
