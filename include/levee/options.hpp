@@ -79,6 +79,24 @@ struct CacheOptions {
   std::string path{};
 };
 
+enum class ReadFrom : std::uint8_t { primary, replicas };
+
+/// The store and the log that make nodes one group.
+struct SharedOptions {
+  /// `redis://`, `rediss://`, `redis+sentinel://`, `redis+cluster://` or `memcached://`. Without it
+  /// the node stands alone.
+  std::string url{};
+  /// Nodes with the same one form a group. In a file it is `namespace`.
+  std::string name_space = "levee";
+  /// The Redis that has the log. By default `url`; required with `memcached://`.
+  std::string log{};
+  ReadFrom read_from = ReadFrom::primary;
+  /// The longest that a request to the store or the log takes.
+  Duration timeout = std::chrono::milliseconds(250);
+  /// The authorities that a server's certificate is checked against, in place of the system's.
+  std::string ca_file{};
+};
+
 /// How well a source is being followed.
 struct SourceStatus {
   std::string name{};

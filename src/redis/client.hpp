@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <levee/options.hpp>
+
+#include "resp/reply.hpp"
+
+namespace levee::redis {
+
+/// A Lua script. It is sent by its digest, and whole to a server that does not have it.
+class Script {
+ public:
+  explicit Script(std::string source);
+
+  [[nodiscard]] const std::string& source() const { return source_; }
+  [[nodiscard]] const std::string& digest() const { return digest_; }
+
+ private:
+  std::string source_;
+  std::string digest_;
+};
+
+struct Request {
+  /// A command or, for a script, the number of keys, the keys and the arguments.
+  std::vector<std::string> words;
+  /// Picks the shard of a cluster.
+  std::string key{};
+  /// It must outlive the request.
+  const Script* script = nullptr;
+  /// Under `ReadFrom::replicas` a replica may answer, and the primary does if that fails.
+  bool may_be_stale = false;
+  /// How long the server may hold the reply back, beyond the timeout.
+  Duration blocks_for{0};
+};
+
+/// Talks to a standalone Redis, a Sentinel group or a Cluster, on a thread of its own and over one
+/// connection for each server. Requests that are waiting go out together, those to one server in
+/// order. One that may have been run is never sent again. Any thread may use it.
+class Client {
+ public:
+  /// Called once, on the client's thread. A timeout, a lost connection and an open breaker are
+  /// errors like the server's own, which never quote a password.
+  using Done = std::function<void(resp::Reply)>;
+
+  /// Throws OptionError naming `setting` for a URL that cannot work. It does not wait to connect.
+  Client(const std::string& url, const SharedOptions& options, const char* setting);
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client();
+
+  void send(Request request, Done done);
+  /// Calls `task` on the client's thread after `delay`, unless the client closes first.
+  void schedule(Duration delay, std::function<void()> task);
+
+  [[nodiscard]] bool is_cluster() const;
+
+  /// Fails what is outstanding and ends the thread. Later requests are dropped, with no call.
+  void close();
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace levee::redis
