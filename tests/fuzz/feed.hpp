@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "follow/backlog.hpp"
-#include "follow/bytes.hpp"
+#include "text/bytes.hpp"
 #include "follow/tap.hpp"
 
 namespace levee::test {

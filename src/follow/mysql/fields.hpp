@@ -5,10 +5,13 @@
 #include <string>
 #include <string_view>
 
-#include "follow/bytes.hpp"
+#include "text/bytes.hpp"
 #include "source/table.hpp"
 
 namespace levee::follow::mysql {
+
+using text::Bytes;
+using text::Malformed;
 
 /// How a column's values lie in the binlog.
 struct Field {

@@ -7,11 +7,14 @@
 #include <vector>
 
 #include "follow/backlog.hpp"
-#include "follow/bytes.hpp"
+#include "text/bytes.hpp"
 
 // MySQL's names for transactions. A commit's origin is a server's UUID, then `:` and a tag if any.
 
 namespace levee::follow::mysql {
+
+using text::Bytes;
+using text::Malformed;
 
 class GtidSet {
  public:

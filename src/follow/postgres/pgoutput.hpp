@@ -7,10 +7,13 @@
 #include <vector>
 
 #include "follow/backlog.hpp"
-#include "follow/bytes.hpp"
+#include "text/bytes.hpp"
 #include "follow/tap.hpp"
 
 namespace levee::follow::postgres {
+
+using text::Bytes;
+using text::Malformed;
 
 /// Decodes a logical replication stream in version 1 of the `pgoutput` protocol. Taps go by a
 /// table's OID in decimal, and commits by their 32-bit transaction id.

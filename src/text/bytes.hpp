@@ -5,11 +5,11 @@
 #include <stdexcept>
 #include <string_view>
 
-namespace levee::follow {
+namespace levee::text {
 
 class Malformed : public std::runtime_error {
  public:
-  Malformed() : std::runtime_error("the feed sent something that Levee cannot read") {}
+  Malformed() : std::runtime_error("a server sent something that Levee cannot read") {}
 };
 
 /// Takes a message apart from the front. Throws Malformed rather than pass its end.
@@ -52,4 +52,4 @@ class Bytes {
   std::string_view rest_;
 };
 
-}  // namespace levee::follow
+}  // namespace levee::text

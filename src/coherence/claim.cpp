@@ -1,0 +1,69 @@
+#include "coherence/claim.hpp"
+
+#include <utility>
+
+#include "coherence/safeguards.hpp"
+#include "coherence/wire.hpp"
+
+namespace levee::coherence {
+
+Claim::Claim(std::string_view cache, std::string_view id, std::uint64_t fingerprint, std::uint64_t nonce, Instant deadline)
+    : key_(store_key(cache, id)),
+      cache_(cache_subject(cache)),
+      subject_(key_subject(cache, id)),
+      fingerprint_(fingerprint),
+      nonce_(nonce),
+      deadline_(deadline) {}
+
+Claim::Next Claim::take(Found found, const Member& member, bool is_proven, Instant now) {
+  // A lease that is still on its way may be granted after the load has begun, so it allows no fill.
+  if (found.has_failed) return Next::load;
+  seen_ = found.item.substr(0, item_header_size);
+  const bool has_won = state_ == State::asking && seen_ == lease_header();
+  state_ = has_won ? State::holding : State::looking;
+  if (has_won || !is_proven) return Next::load;
+
+  std::optional<Item> item = Item::decode(found.item, subject_);
+  if (!item && !found.item.empty()) has_met_foreign_bytes_ = true;
+  if (item && item->fingerprint == fingerprint_) {
+    item->expires = member.valid_until(*item, cache_, subject_, found.mark);
+    if (item->expires > member.clock(now) && item->kind != Item::Kind::lease) {
+      item_ = std::move(*item);
+      return Next::serve;
+    }
+    if (item->expires > member.clock(now) && keeps(Safeguard::leases)) return now < deadline_ ? Next::wait : Next::load;
+  }
+  if (now >= deadline_) return Next::load;
+  ask_for_lease(member);
+  return Next::swap;
+}
+
+void Claim::reject(const Member& member) {
+  has_met_foreign_bytes_ = true;
+  ask_for_lease(member);
+}
+
+void Claim::ask_for_lease(const Member& member) {
+  // It ends by the store's own expiry, which each renewal puts off.
+  item_ = {Item::Kind::lease, member.history()->applied(), fingerprint_, 0, UINT64_MAX};
+  put_word(item_.value, nonce_++);
+  swap_ = {key_, seen_, item_.encode(subject_), lease_time};
+  state_ = State::asking;
+}
+
+Swap Claim::renewal() const { return {key_, lease_header(), swap_.item, lease_time}; }
+
+Swap Claim::fill(Item item, Duration lifetime) {
+  state_ = State::done;
+  item.stamp = item_.stamp;
+  item.fingerprint = fingerprint_;
+  return {key_, lease_header(), item.encode(subject_), lifetime};
+}
+
+std::optional<Swap> Claim::release() {
+  const State was = std::exchange(state_, State::done);
+  if (was != State::asking && was != State::holding) return std::nullopt;
+  return Swap{key_, lease_header(), ""};
+}
+
+}  // namespace levee::coherence

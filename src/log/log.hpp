@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "coherence/exchange.hpp"
+#include "redis/client.hpp"
+
+namespace levee::log {
+
+/// A group's log, in Redis. Any thread may use it; its callbacks come on threads of its own.
+class Log {
+ public:
+  /// With no reply, `error` says why.
+  using Exchanged = std::function<void(std::optional<coherence::LogReply> reply, std::string error)>;
+  using Records = std::vector<std::pair<coherence::Position, std::string>>;
+
+  /// Throws OptionError naming the setting at fault.
+  explicit Log(const SharedOptions& options);
+
+  void exchange(coherence::LogRequest request, Exchanged done);
+  /// Waits a while for records after `position`. It gives nothing if it fails.
+  void listen(coherence::Position position, std::function<void(std::optional<Records>)> done);
+  void schedule(Duration delay, std::function<void()> task) { asker_.schedule(delay, std::move(task)); }
+
+  /// Throws OptionError if the server is out of reach.
+  std::vector<std::string> advice();
+  void close();
+
+ private:
+  std::vector<std::string> keys_;
+  redis::Client asker_;
+  /// It has a connection of its own, since it is mostly blocked.
+  redis::Client listener_;
+};
+
+}  // namespace levee::log
