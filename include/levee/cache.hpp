@@ -10,6 +10,7 @@
 
 #include <levee/clock.hpp>
 #include <levee/detail/layout.hpp>
+#include <levee/detail/node_cache.hpp>
 #include <levee/detail/reading.hpp>
 #include <levee/result.hpp>
 #include <levee/stats.hpp>
@@ -57,12 +58,29 @@ class Cache {
     return {loader_, keys, timeout};
   }
 
-  /// Call it after the change is committed. Once it returns, no read that starts gets the older
-  /// value, from memory or from a load that was already under way.
-  void invalidate(KeyView key) const { space_->erase(Entries::ref(*space_, key)); }
+  /// Call it after the change is committed. Once it returns, no read that starts on this node gets
+  /// the older value, from any tier or from a load that was already under way.
+  Ack invalidate(KeyView key) const {
+    if (!own().is_alone()) return invalidate_many({key});
+    space_->erase(Entries::ref(*space_, key));
+    return Ack::done;
+  }
 
-  /// Invalidates every key, in constant time.
-  void clear() const { space_->clear(); }
+  template <detail::KeysOf<K> Keys = std::initializer_list<std::remove_cvref_t<KeyView>>>
+  Ack invalidate_many(const Keys& keys) const {
+    std::vector<std::string> ids;
+    for (const auto& each : keys) ids.push_back(id_of(each));
+    return detail::await_ack([&](detail::Acknowledge done) { own().invalidate(std::move(ids), std::move(done)); });
+  }
+
+  /// Invalidates every key, in constant time. With a `spread`, they go one by one over that period,
+  /// so that they are not all loaded at once, and this returns when it ends.
+  Ack clear(Duration spread = Duration(0)) const {
+    return detail::await_ack([&](detail::Acknowledge done) { own().clear(spread, std::move(done)); });
+  }
+
+  /// For `Node::write`.
+  [[nodiscard]] Key key(KeyView key) const { return {std::static_pointer_cast<detail::NodeCache>(loader_), id_of(key)}; }
 
   [[nodiscard]] Stats stats() const { return space_->stats(); }
   /// The entries in memory, those of absent keys included, and their bytes.
@@ -73,6 +91,9 @@ class Cache {
   friend Node;
   explicit Cache(std::shared_ptr<detail::Loader> loader)
       : loader_(std::move(loader)), space_(&loader_->space()) {}
+
+  [[nodiscard]] detail::NodeCache& own() const noexcept { return static_cast<detail::NodeCache&>(*loader_); }
+  [[nodiscard]] std::string id_of(KeyView key) const { return own().id_of(*Entries::make(*space_, key)); }
 
   std::shared_ptr<detail::Loader> loader_;
   detail::Space* space_;

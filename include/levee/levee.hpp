@@ -8,3 +8,4 @@
 #include <levee/node.hpp>
 #include <levee/options.hpp>
 #include <levee/result.hpp>
+#include <levee/writing.hpp>

@@ -10,7 +10,7 @@
 
 #include <levee/cache.hpp>
 #include <levee/detail/app_loader.hpp>
-#include <levee/detail/row_binding.hpp>
+#include <levee/detail/binding.hpp>
 #include <levee/options.hpp>
 
 namespace levee {
@@ -38,14 +38,15 @@ class Node {
   /// Adds a cache in front of the app's own loader, which runs on the source's threads, several
   /// calls at once. It loads one key, returning a V or a std::optional<V>, or a vector of keys,
   /// returning a vector of those or a map. What it throws fails the read.
-  template <class K, class V, detail::LoadsValues<K, V> F>
-  Cache<K, V> cache(const std::string& name, CacheOptions options, F loader) {
+  /// `tags_of(const V&)`, if given, returns a value's tags as a vector of strings.
+  template <class K, class V, detail::LoadsValues<K, V> F, class TagsOf = std::nullptr_t>
+  Cache<K, V> cache(const std::string& name, CacheOptions options, F loader, TagsOf tags_of = nullptr) {
     using Entries = detail::Layout<K, V>;
     const auto keep = [](detail::Space& space, detail::KeyView<K> key, V&& value) {
       return detail::Loaded{.entry = Entries::make_weighed(space, key, std::move(value))};
     };
     return Cache<K, V>(open(name, std::move(options), Entries::type(),
-                            detail::make_key_binding<K, V>(),
+                            detail::make_loader_binding<K, V>(std::move(tags_of)),
                             detail::make_fetcher<K, V, Hash>(std::move(loader), keep)));
   }
 
@@ -65,16 +66,23 @@ class Node {
                             detail::make_row_binding<K, V>()));
   }
 
-  /// How each source that has a URL is being followed.
+  /// Invalidates the entries of all caches that have the tag, in constant time.
+  Ack invalidate_tag(const std::string& tag) const;
+
+  /// Fences the keys, calls `commit`, and invalidates them. Should this process die in between, no
+  /// node serves their old values for more than `max_staleness` after the commit. If `commit`
+  /// throws, its outcome is unknown, so the fence is left to lapse and the exception goes on.
+  Written write(const std::vector<Key>& keys, const std::function<void()>& commit) const;
+
+  /// How each source that has a URL is being followed, and then the group if there is one.
   [[nodiscard]] std::vector<SourceStatus> status() const;
 
  private:
   void add(const std::string& name, CacheOptions options, const detail::KeyBinding& binding);
   std::shared_ptr<detail::Loader> open(const std::string& name, CacheOptions options,
-                                       const detail::EntryType& type, detail::KeyBinding binding,
-                                       detail::Fetcher fetcher);
+                                       const detail::EntryType& type, detail::Binding binding, detail::Fetcher fetcher);
   std::shared_ptr<detail::Loader> open(const std::string& name, std::type_index opened_as,
-                                       const detail::EntryType& type, detail::RowBinding binding);
+                                       const detail::EntryType& type, detail::Binding binding);
 
   std::shared_ptr<engine::Engine> engine_;
 };

@@ -77,6 +77,16 @@ struct CacheOptions {
   std::multimap<std::string, Dependency> depends_on{};
   /// What follows the url of an HTTP source, such as `/users/{id}`.
   std::string path{};
+  /// If shorter than `ttl`, how long a node keeps its own copy of an entry of the shared tier.
+  std::optional<Duration> local_ttl{};
+  /// Each read first makes sure that it has every invalidation that any node has acknowledged.
+  bool strict = false;
+  /// Such as `team:{team_id}`, where a name is a placeholder or a member of the value's JSON.
+  std::vector<std::string> tags{};
+  /// Entries of the shared tier are used only by nodes that have the same.
+  std::string version{};
+  /// If not, its values stay out of the shared tier. Invalidations still reach every node.
+  bool shared = true;
 };
 
 enum class ReadFrom : std::uint8_t { primary, replicas };
@@ -97,7 +107,7 @@ struct SharedOptions {
   std::string ca_file{};
 };
 
-/// How well a source is being followed.
+/// How well a source is being followed. The log and the shared tier go by the name `[shared]`.
 struct SourceStatus {
   std::string name{};
   bool is_followed = false;
@@ -118,6 +128,7 @@ struct NodeOptions {
   std::shared_ptr<const Clock> clock{};
   /// Called on the node's threads when a source's trouble begins, changes or ends.
   std::function<void(const SourceStatus&)> on_status{};
+  SharedOptions shared{};
 };
 
 }  // namespace levee

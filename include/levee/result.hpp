@@ -12,7 +12,7 @@
 namespace levee {
 
 /// Where an answer came from.
-enum class Tier : std::uint8_t { local, source };
+enum class Tier : std::uint8_t { local, source, shared };
 
 /// The answer to a read that may load: a value, absent, or an error. It keeps its value as a Handle
 /// does.

@@ -19,6 +19,10 @@ struct Stats {
   /// Entries removed to stay within the bound.
   std::uint64_t evictions = 0;
   std::uint64_t expirations = 0;
+  /// Of the misses' loads, those that the shared tier answered.
+  std::uint64_t shared_hits = 0;
+  /// Entries of the shared tier that were damaged or not Levee's, or that the Codec refused.
+  std::uint64_t foreign_entries = 0;
 
   Stats& operator+=(const Stats& other) noexcept {
     hits += other.hits;
@@ -29,6 +33,8 @@ struct Stats {
     load_time += other.load_time;
     evictions += other.evictions;
     expirations += other.expirations;
+shared_hits += other.shared_hits;
+foreign_entries += other.foreign_entries;
     return *this;
   }
 

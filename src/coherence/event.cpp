@@ -24,7 +24,7 @@ Subject tag_subject(std::string_view tag) { return stable_hash(tag, 2); }
 std::optional<Subject> Event::subject() const {
   if (invalidates_a_key()) return key_subject(cache, id);
   if (kind == Kind::tag) return tag_subject(id);
-  if (kind == Kind::clear || kind == Kind::faded) return cache_subject(cache);
+  if (kind == Kind::clear || kind == Kind::fade || kind == Kind::faded) return cache_subject(cache);
   return std::nullopt;
 }
 

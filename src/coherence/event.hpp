@@ -57,7 +57,7 @@ struct Event {
   [[nodiscard]] bool invalidates_a_key() const {
     return kind == Kind::key || kind == Kind::fence || kind == Kind::unfence;
   }
-  /// Nothing if it makes no shared entry invalid at once.
+  /// Nothing if it bears on no shared entry.
   [[nodiscard]] std::optional<Subject> subject() const;
   /// About what it takes in the log.
   [[nodiscard]] std::size_t size() const { return 8 + cache.size() + id.size(); }

@@ -39,7 +39,7 @@ void History::add(Position position, const Record& record, std::string_view byte
   Entry entry{position, now, record.author, {}, {}};
   for (const Event& event : record.events) {
     const std::optional<Subject> subject = event.subject();
-    if (!subject) continue;
+    if (!subject || event.kind == Event::Kind::fade) continue;
     if (event.invalidates_a_key()) {
       entry.subjects.push_back(*subject);
       if (event.kind == Event::Kind::unfence) entry.subjects.push_back(fence_id(event));

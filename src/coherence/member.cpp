@@ -135,8 +135,7 @@ void Member::overhear(Position position, std::string_view bytes, Instant now) {
 }
 
 void Member::add_record(Position position, std::string_view bytes, const Record& record, Instant now) {
-  const bool was_applied = record.author == id_ && outbox_.confirm(record.serial, position, now);
-  if (was_applied) last_acknowledged_ = {history_->applied().lineage, position};
+  if (record.author == id_ && outbox_.confirm(record.serial, position, now)) last_acknowledged_ = {history_->applied().lineage, position};
   history_->add(position, record, bytes, now);
   for (const Event& event : record.events) {
     if (event.kind == Kind::fade) fades_[cache_subject(event.cache)] = {position, now, event.span};
@@ -173,10 +172,14 @@ std::uint64_t Member::valid_until(const Item& item, Subject cache, Subject key, 
   if (!history_ || !history_->upholds(item, cache, key, Mark::decode(mark, history_->applied().lineage))) return 0;
   const auto is_pending = [&](Subject subject) { return outbox_.is_pending(subject) && keeps(Safeguard::pending); };
   if (is_pending(key) || is_pending(cache) || is_pending(cache_subject("")) || std::ranges::any_of(item.tags, is_pending)) return 0;
+  if (!is_fading(item, cache)) return item.expires;
+  const auto& [position, start, span] = fades_.at(cache);
+  return std::min(item.expires, clock(start) + detail::hash_word(key, position) % static_cast<std::uint64_t>(span.count() + 1));
+}
+
+bool Member::is_fading(const Item& item, Subject cache) const {
   const auto fade = fades_.find(cache);
-  if (fade == fades_.end() || item.stamp.position >= fade->second.position) return item.expires;
-  const auto span = static_cast<std::uint64_t>(fade->second.span.count());
-  return std::min(item.expires, clock(fade->second.start) + detail::hash_word(key, fade->second.position) % (span + 1));
+  return fade != fades_.end() && item.stamp.position < fade->second.position;
 }
 
 }  // namespace levee::coherence

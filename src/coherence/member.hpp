@@ -75,6 +75,9 @@ class Member {
   /// Until when the item may be served, on the log's clock. Zero if it is invalid.
   [[nodiscard]] std::uint64_t valid_until(const Item& item, Subject cache, Subject key, std::string_view mark) const;
 
+ /// Whether the item is one of those that the cache's last fade ends.
+  [[nodiscard]] bool is_fading(const Item& item, Subject cache) const;
+
  private:
   /// A moment of this node's, between the sending of a request and the arrival of its reply.
   struct Tick {

@@ -34,6 +34,15 @@ constexpr auto server_settings = std::to_array<Setting<Config>>({
     {"memory", [](auto& c, const Value& v) { c.node.memory = v.size(); }},
 });
 
+constexpr auto shared_settings = std::to_array<Setting<SharedOptions>>({
+    {"url", [](auto& s, const Value& v) { s.url = v.text(); }},
+    {"namespace", [](auto& s, const Value& v) { s.name_space = v.text(); }},
+    {"log", [](auto& s, const Value& v) { s.log = v.text(); }},
+    {"read_from", [](auto& s, const Value& v) { s.read_from = v.read_from(); }},
+    {"timeout", [](auto& s, const Value& v) { s.timeout = v.duration(); }},
+    {"ca_file", [](auto& s, const Value& v) { s.ca_file = v.path(); }},
+});
+
 constexpr auto source_settings = std::to_array<Setting<SourceOptions>>({
     {"url", [](auto& s, const Value& v) { s.url = v.url(); }},
     {"follow", [](auto& s, const Value& v) { s.follow = v.boolean(); }},
@@ -59,6 +68,11 @@ constexpr auto cache_settings = std::to_array<Setting<CacheOptions>>({
     {"memory", [](auto& c, const Value& v) { c.memory = v.size(); }},
     {"depends_on", [](auto& c, const Value& v) { c.depends_on = v.dependencies(); }},
     {"path", [](auto& c, const Value& v) { c.path = v.text(); }},
+    {"local_ttl", [](auto& c, const Value& v) { c.local_ttl = v.duration(); }},
+    {"strict", [](auto& c, const Value& v) { c.strict = v.boolean(); }},
+    {"tags", [](auto& c, const Value& v) { c.tags = v.texts(); }},
+    {"version", [](auto& c, const Value& v) { c.version = v.label(); }},
+    {"shared", [](auto& c, const Value& v) { c.shared = v.boolean(); }},
 });
 
 template <class Settings>
@@ -70,10 +84,11 @@ std::vector<std::string_view> names_of(const Settings& settings) {
 
 /// The error for a name that is not among those `allowed` where it stands.
 OptionError unknown(const Path& path, const std::vector<std::string_view>& allowed) {
-  const std::array<std::pair<const char*, std::vector<std::string_view>>, 3> tables{{
+  const std::array<std::pair<const char*, std::vector<std::string_view>>, 4> tables{{
       {"[server]", names_of(server_settings)},
       {"[source.NAME]", names_of(source_settings)},
       {"[cache.NAME]", names_of(cache_settings)},
+ {"[shared]", names_of(shared_settings)},
   }};
   const std::string& name = path.back();
   for (const auto& [header, names] : tables) {
@@ -101,12 +116,15 @@ class Walker {
     for_each(document, {}, [&](const Path& path, const toml::node& node) {
       if (path[0] == "server") {
         read_settings(table_of(node, path, "[server]"), path, server_settings, config);
+      } else if (path[0] == "shared") {
+        read_settings(table_of(node, path, "[shared]"), path, shared_settings, config.node.shared);
+        if (config.node.shared.url.empty()) throw OptionError(R"(url is missing; write url = "redis://HOST:6379", or remove [shared])", path);
       } else if (path[0] == "source") {
         read_named(node, path, source_settings, config.node.sources);
       } else if (path[0] == "cache") {
         read_named(node, path, cache_settings, config.node.caches);
       } else {
-        throw unknown(path, {"server", "source", "cache"});
+        throw unknown(path, {"server", "shared", "source", "cache"});
       }
     });
   }

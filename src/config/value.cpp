@@ -118,6 +118,14 @@ Duration Value::duration() const { return parse_duration(spelling()); }
 
 std::size_t Value::size() const { return parse_size(node_.is_floating_point() ? "" : spelling()); }
 
+std::string Value::label() const { return node_.is_integer() ? spelling() : text(); }
+
+ReadFrom Value::read_from() const {
+  const std::string word = text::lower(spelling());
+  if (word != "primary" && word != "replicas") throw std::invalid_argument(R"(write "primary" or "replicas")");
+  return word == "primary" ? ReadFrom::primary : ReadFrom::replicas;
+}
+
 Rows Value::rows() const {
   const std::string word = text::lower(spelling());
   if (word != "one" && word != "many") throw std::invalid_argument(R"(write "one" or "many")");

@@ -1,7 +1,12 @@
+find_package(nlohmann_json REQUIRED)
+
 levee_library(engine INSTALL
-  SOURCES dependent.cpp engine.cpp follower.cpp keyspace.cpp links.cpp node.cpp row_fetcher.cpp
-          set_up.cpp source.cpp spelling.cpp timers.cpp validate.cpp
-  LINKS levee::local levee::key levee::source levee::follow fmt::fmt)
+  SOURCES dependent.cpp engine.cpp filler.cpp fingerprint.cpp follower.cpp keyspace.cpp links.cpp
+          local_tier.cpp node.cpp node_loader.cpp row_fetcher.cpp set_up.cpp source.cpp spelling.cpp
+          tag_rules.cpp tags.cpp timers.cpp validate.cpp
+          group/courier.cpp group/group.cpp group/shared_tier.cpp group/writing.cpp
+  LINKS levee::local levee::key levee::source levee::follow levee::log levee::shared fmt::fmt)
+target_link_libraries(levee_engine PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 # The whole library. Reading a file is the only part of Node that sits above the configuration.
 levee_library(levee INSTALL SOURCES ../config/node_from_file.cpp LINKS levee::engine levee::config)

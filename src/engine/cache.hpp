@@ -20,11 +20,15 @@ struct Cache {
   std::unique_ptr<source::Query> query{};
   /// As `LinkRequest::parts`.
   std::vector<std::string> parts{};
-  /// Null if no feed bears on it.
+  std::uint64_t fingerprint = 0;
+  bool has_feeds = false;
+  /// Whether it depends on a file of this node's, whose changes other nodes do not see.
+  bool is_private = false;
+  std::unique_ptr<LocalTier> tier{};
   std::unique_ptr<Dependent> dependent{};
   std::vector<std::string> advice{};
   std::optional<std::type_index> opened_as{};
-  std::unique_ptr<detail::Loader> loader{};
+  std::unique_ptr<detail::NodeCache> loader{};
 };
 
 }  // namespace levee::engine

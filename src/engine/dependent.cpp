@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "engine/source.hpp"
 #include "engine/spelling.hpp"
 
 namespace levee::engine {
@@ -26,60 +27,44 @@ std::vector<key::Parts> look_up(source::sql::Reader& reader,
 }  // namespace
 
 // With the wait for its follower's next round, a change is held for under half of the bound.
-Dependent::Dependent(Duration max_staleness, const Clock* clock)
-    : max_staleness_(max_staleness), clock_(clock), damper_(max_staleness * 2 / 5) {}
+Dependent::Dependent(LocalTier& tier, Group& group) : tier_(tier), group_(group), damper_(tier.max_staleness() * 2 / 5) {}
 
-void Dependent::link(std::vector<Link> links) {
-  const std::lock_guard lock(mutex_);
+void Dependent::link(std::vector<Link> links, std::uint64_t fingerprint) {
   links_ = std::move(links);
   minds_spelling_ = std::ranges::any_of(links_, &Link::gives_parts);
-  proofs_.resize(links_.size());
-  is_linked_ = true;
-  renew_proof();
-}
-
-detail::Fetcher Dependent::open(detail::Space& space, detail::KeyBinding binding,
-                                detail::Fetcher fetcher) {
-  const std::lock_guard lock(mutex_);
-  binding_ = std::move(binding);
-  space_ = &space;
-  proof_.reset();
-  renew_proof();
-  detail::Fetcher guarded = fetcher;
-  guarded.fetch = [this, inner = std::move(fetcher)](detail::Space&, auto keys,
-                                                     const auto& cancelled) {
-    return fetch(inner, keys, cancelled);
-  };
-  return guarded;
-}
-
-std::span<const Link> Dependent::links() const {
-  return is_linked_ ? links_ : std::span<const Link>();
-}
-
-void Dependent::apply(std::size_t link, const follow::Changes::OfWatch& changed,
-                      const source::Cancelled& late) {
-  if (space() == nullptr) return;
-  const std::vector<Target> targets = targets_of(links_[link], changed, late);
-  const Instant now = detail::read_clock(clock_);
-  const std::lock_guard lock(mutex_);
-  for (const Target& target : targets) {
-    if (!proofs_[link] || damper_.admit(target, now, *proofs_[link])) invalidate(target);
+  heartbeats_.resize(links_.size());
+  tier_.proof.expect_links(links_.size());
+  for (const Link& link : links_) {
+    const bool is_a_duty = !group_.is_alone() && link.source->server() != nullptr;
+    const std::size_t number = duties_.size();
+    duties_.push_back(is_a_duty ? &group_.add_duty(coherence::stable_hash(link.watch.table.id, fingerprint + number), tier_, number) : nullptr);
   }
+  is_linked_ = true;
 }
 
-void Dependent::tend(std::size_t link, std::optional<Instant> proof) {
+std::span<const Link> Dependent::links() const { return is_linked_ ? links_ : std::span<const Link>(); }
+
+void Dependent::apply(std::size_t link, const follow::Changes::OfWatch& changed, const source::Cancelled& late) {
+  if (!follows(link)) return;
+  std::vector<Target> targets = targets_of(links_[link], changed, late);
+  const Instant now = group_.now();
   const std::lock_guard lock(mutex_);
-  for (const Target& target : damper_.release(detail::read_clock(clock_))) invalidate(target);
-  if (proof) proofs_[link] = proof;
-  renew_proof();
+  std::erase_if(targets, [&](const Target& target) { return heartbeats_[link] && !damper_.admit(target, now, *heartbeats_[link]); });
+  invalidate(std::move(targets));
+}
+
+std::optional<Instant> Dependent::tend(std::size_t link, std::optional<Instant> heartbeat) {
+  const std::lock_guard lock(mutex_);
+  invalidate(damper_.release(group_.now()));
+  if (heartbeat) heartbeats_[link] = heartbeat;
+  return heartbeats_[link] ? std::optional(damper_.limit(*heartbeats_[link])) : std::nullopt;
 }
 
 std::vector<Dependent::Target> Dependent::targets_of(const Link& link,
                                                      const follow::Changes::OfWatch& changed,
                                                      const source::Cancelled& late) {
-  using enum Target::Kind;
-  if (changed.is_whole) return {{all}};
+  using Kind = Event::Kind;
+  if (changed.is_whole) return {{Kind::clear, ""}};
   std::vector<key::Parts> values;
   std::vector<key::Parts> arrivals;
   for (const auto& [parts, is_arrival] : changed.keys) {
@@ -94,44 +79,37 @@ std::vector<Dependent::Target> Dependent::targets_of(const Link& link,
         for (const std::size_t column : link.lookup_columns) parts.push_back(row.at(column));
       }
     }
-    if (!arrivals.empty()) targets.push_back({strays});
+    if (!arrivals.empty()) targets.emplace_back(Kind::strays, "");
     if (!arrivals.empty() && !link.watch.table.is_unique(link.watch.keys)) {
       std::ranges::move(look_up(*link.spellings, arrivals, late), std::back_inserter(values));
     }
   } catch (const std::exception&) {
-    return {{all}};
+    return {{Kind::clear, ""}};
   }
   std::ranges::sort(values);
   values.erase(std::ranges::unique(values).begin(), values.end());
-  for (key::Parts& parts : values) targets.push_back({key, std::move(parts)});
+  for (const key::Parts& parts : values) {
+    targets.emplace_back(Kind::key, id_of(parts));
+    // An integer key may come from a column of text, as 007.
+    key::Parts canonical = parts;
+    for (std::string& part : canonical) part = key::canonical_integer(part).value_or(part);
+    if (canonical != parts) targets.emplace_back(Kind::key, id_of(canonical));
+  }
   return targets;
 }
 
-void Dependent::invalidate(const Target& target) {
-  detail::Space& entries = *space();
-  if (target.kind == Target::Kind::all) {
-    entries.clear();
-  } else if (target.kind == Target::Kind::strays) {
-    for (key::Parts& parts : strays_.take_all()) invalidate({Target::Kind::key, std::move(parts)});
-  } else if (const detail::NewEntry key = binding_.make_key(entries, target.parts)) {
-    entries.erase(entries.key_of(*key, entries.hash_of(*key)));
-  }
-}
-
-/// Requires the mutex.
-void Dependent::renew_proof() {
-  if (space() == nullptr || !is_linked_) return;
-  // A missing proof sorts first.
-  const std::optional<Instant> oldest = proofs_.empty() ? detail::never : std::ranges::min(proofs_);
-  if (!oldest || damper_.limit(*oldest) == proof_) return;
-  space()->prove(proof_.emplace(damper_.limit(*oldest)));
+void Dependent::invalidate(std::vector<Target> targets) {
+  std::vector<Event> events;
+  events.reserve(targets.size());
+  for (auto& [kind, id] : targets) events.push_back({kind, tier_.name(), std::move(id)});
+  if (!events.empty()) group_.submit(std::move(events), nullptr);
 }
 
 std::vector<detail::Loaded> Dependent::fetch(const detail::Fetcher& fetcher,
                                              std::span<const detail::Entry* const> keys,
                                              const source::Cancelled& cancelled) {
   // What is loaded before the cache is linked is cleared when it is.
-  if (!is_linked_ || !minds_spelling_) return fetcher.fetch(*space(), keys, cancelled);
+  if (!is_linked_ || !minds_spelling_) return fetcher.fetch(*tier_.space(), keys, cancelled);
   const bool is_loose =
       std::ranges::any_of(links_, [](const Link& link) { return link.spellings != nullptr; });
 
@@ -140,16 +118,20 @@ std::vector<detail::Loaded> Dependent::fetch(const detail::Fetcher& fetcher,
   std::vector<Strays::Ticket> tickets;
   std::vector<key::Parts> displaced;
   for (const detail::Entry* key : keys) {
-    parts.push_back(binding_.parts_of(*key));
-    if (is_loose) tickets.push_back(strays_.add(parts.back(), displaced));
+    parts.push_back(tier_.binding().parts_of(*key));
+    if (is_loose) tickets.push_back(tier_.strays.add(parts.back(), displaced));
   }
-  for (key::Parts& each : displaced) invalidate({Target::Kind::key, std::move(each)});
+  for (const key::Parts& each : displaced) tier_.erase(each);
 
-  std::vector<detail::Loaded> loaded = fetcher.fetch(*space(), keys, cancelled);
+  std::vector<detail::Loaded> loaded = fetcher.fetch(*tier_.space(), keys, cancelled);
   const std::vector<bool> is_stray =
       check_spellings(links_, std::span(parts).first(loaded.size()), loaded, cancelled);
   for (std::size_t i = 0; i < tickets.size(); ++i) {
-    if (i >= loaded.size() || !is_stray[i]) strays_.remove(tickets[i]);
+    if (i < loaded.size() && is_stray[i]) {
+      loaded[i].is_shareable = false;
+    } else {
+      tier_.strays.remove(tickets[i]);
+    }
   }
   return loaded;
 }

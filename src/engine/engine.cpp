@@ -6,6 +6,7 @@
 #include <ranges>
 #include <utility>
 
+#include "engine/group/courier.hpp"
 #include "engine/memory.hpp"
 #include "engine/node_loader.hpp"
 #include "engine/row_fetcher.hpp"
@@ -59,7 +60,24 @@ Engine::Engine(NodeOptions options)
                           std::function<void()> task) { threads->post(std::move(task)); }),
       on_status_(std::move(options.on_status)),
       timers_(std::make_unique<Timers>(clock_.get())),
-      set_up_(std::make_unique<SetUp>(named_sources_, clock_.get())) {
+      group_reporter_(std::make_unique<Reporter>(on_status_)) {
+  try {
+    set_up(options);
+  } catch (...) {
+    close();
+    throw;
+  }
+}
+
+void Engine::set_up(NodeOptions& options) {
+  within("shared", [&] {
+    validate(options.shared);
+    group_ = std::make_unique<Group>(options.shared, *timers_, clock_.get());
+    if (group_->is_alone()) return;
+    shared_ = std::make_unique<SharedTier>(*group_, options.shared);
+    group_->courier()->every_round([this] { group_reporter_->report([this] { return group_status(); }); });
+  });
+  set_up_ = std::make_unique<SetUp>(named_sources_, *group_);
   for (const auto& named : options.sources) {
     within("source", named.first, [&] {
       validate(named.second);
@@ -85,10 +103,10 @@ void Engine::add_sql_cache(const std::string& name, CacheOptions options,
   take_on(std::move(cache));
 }
 
-Loader& Engine::open_sql_cache(const std::string& name, std::type_index opened_as,
-                               const detail::EntryType& type, detail::RowBinding binding) {
+detail::NodeCache& Engine::open_sql_cache(const std::string& name, std::type_index opened_as,
+                               const detail::EntryType& type, detail::Binding binding) {
   const std::lock_guard lock(mutex_);
-  return within("cache", name, [&]() -> Loader& {
+  return within("cache", name, [&]() -> detail::NodeCache& {
     const auto found = caches_.find(name);
     if (found == caches_.end())
       throw OptionError("no such cache; the node has " + names_in(caches_));
@@ -100,24 +118,24 @@ Loader& Engine::open_sql_cache(const std::string& name, std::type_index opened_a
     }
     check_fit(cache.query->pattern(), binding.key);
     cache.opened_as = opened_as;
-    return open(cache, type, binding.key,
-                make_row_fetcher(*cache.query, binding, cache.source->options().timeout));
+    return open(cache, type, std::move(binding));
   });
 }
 
-Loader& Engine::add_loader_cache(const std::string& name, CacheOptions options,
-                                 const detail::EntryType& type, detail::KeyBinding binding,
+detail::NodeCache& Engine::add_loader_cache(const std::string& name, CacheOptions options,
+                                 const detail::EntryType& type, detail::Binding binding,
                                  detail::Fetcher fetcher) {
   const std::lock_guard lock(mutex_);
   auto cache = within("cache", name, [&] {
     validate_loader_cache(options);
     check_new(name, options);
-    std::vector<std::string> parts(binding.integer_parts.size());
+    std::vector<std::string> parts(binding.key.integer_parts.size());
     if (!options.key.empty()) {
       const key::Pattern pattern = parse_pattern(options.key);
-      check_fit(pattern, binding);
+      check_fit(pattern, binding.key);
       parts = names_of_parts(pattern);
     }
+    check_codecs(options, parts, binding, !group_->is_alone());
     Source& source = options.source.empty() ? add_source(name, {}) : source_named(options.source);
     return std::make_unique<Cache>(
         Cache{name, std::move(options), &source, nullptr, std::move(parts)});
@@ -130,7 +148,22 @@ std::vector<SourceStatus> Engine::status() const {
   for (const auto& [name, source] : named_sources_) {
     if (source->database() != nullptr) statuses.push_back(source->status());
   }
+  if (shared_) statuses.push_back(group_status());
   return statuses;
+}
+
+SourceStatus Engine::group_status() const {
+  SourceStatus status{.name = "[shared]", .is_followed = true};
+  const auto [proof, is_settled] = group_->with_member([](const coherence::Member& member) { return std::pair(member.proof(), member.is_settled()); });
+  if (proof) status.lag = Duration(group_->now() - *proof);
+  if (const std::string log = group_->courier()->trouble(); !log.empty()) {
+    status.trouble = "the log is out of reach: " + log;
+  } else if (!is_settled) {
+    status.trouble = "the log has failed over, and waits for each node to append again what was lost";
+  } else if (const std::string store = shared_->trouble(); !store.empty()) {
+    status.trouble = "the store fails: " + store;
+  }
+  return status;
 }
 
 Engine::Advice Engine::advice() {
@@ -139,6 +172,14 @@ Engine::Advice Engine::advice() {
   for (const auto& named : named_sources_) {
     advice.sources[named.first] =
         within("source", named.first, [&] { return named.second->advice(); });
+  }
+  if (shared_) {
+    within("shared", [&] {
+      advice.shared = group_->courier()->advice();
+      for (std::string& sentence : shared_->advice()) {
+        if (std::ranges::count(advice.shared, sentence) == 0) advice.shared.push_back(std::move(sentence));
+      }
+    });
   }
   set_up_->require_done();
   for (const auto& named : caches_) {
@@ -166,14 +207,16 @@ void Engine::close() {
   // A loader of one source may be waiting for another, so all stop before any is waited for.
   for (const auto& source : sources_) source->begin_closing();
   for (const auto& source : sources_) source->finish_closing();
-  set_up_->stop();
+  if (set_up_) set_up_->stop();
+  if (shared_) shared_->close();
+  if (group_) group_->close();
   timers_->stop();
   callback_threads_->close();
 }
 
 Source& Engine::add_source(const std::string& name, SourceOptions options) {
   return *sources_.emplace_back(
-      std::make_unique<Source>(name, std::move(options), *timers_, clock_.get(), on_status_));
+      std::make_unique<Source>(name, std::move(options), *timers_, *group_, clock_.get(), on_status_));
 }
 
 Source& Engine::source_named(const std::string& name) const {
@@ -187,6 +230,7 @@ Source& Engine::source_named(const std::string& name) const {
 }
 
 void Engine::check_new(const std::string& name, const CacheOptions& options) const {
+  if (name.empty() || name.size() > 1000) throw OptionError("a cache's name must have 1 to 1000 bytes");
   if (caches_.contains(name)) throw OptionError("the node already has a cache of that name");
   if (const std::size_t room = quota_share_of(memory_) - quotas_;
       options.memory.value_or(0) > room) {
@@ -216,6 +260,7 @@ std::unique_ptr<Cache> Engine::make_sql_cache(const std::string& name, CacheOpti
       }
     }
     std::vector<std::string> parts = names_of_parts(query->pattern());
+    check_tags(options, parts);
     return std::make_unique<Cache>(
         Cache{name, std::move(options), &source, std::move(query), std::move(parts)});
   });
@@ -233,26 +278,25 @@ Cache& Engine::keep(std::unique_ptr<Cache> cache) {
   return *kept;
 }
 
-Loader& Engine::open(Cache& cache, const detail::EntryType& type, detail::KeyBinding binding,
+detail::NodeCache& Engine::open(Cache& cache, const detail::EntryType& type, detail::Binding binding,
                      detail::Fetcher fetcher) {
   const CacheOptions& options = cache.options;
-  detail::Lifetimes lifetimes{.ttl = options.ttl,
-                              .absent_ttl = options.absent_ttl,
-                              .jitter = options.jitter,
-                              .age_from_load_start = true};
-  if (cache.dependent) {
-    lifetimes.max_staleness =
-        options.max_staleness - (clock_ ? Duration(0) : detail::coarse_clock_lag);
+  SharedTier* const shared = options.shared && !cache.is_private ? shared_.get() : nullptr;
+  auto filler = std::make_unique<Filler>(cache, binding, *group_, shared);
+  if (cache.query) fetcher = make_row_fetcher(*cache.query, binding, cache.source->options().timeout, filler->needs_bytes());
+
+  detail::Lifetimes lifetimes{.ttl = options.ttl, .absent_ttl = options.absent_ttl, .age_from_load_start = true};
+  if (cache.has_feeds || !group_->is_alone()) {
+    lifetimes.max_staleness = options.max_staleness - (clock_ ? Duration(0) : detail::coarse_clock_lag);
   }
-  detail::Space& space = store_->add_space(
-      {.type = &type,
+  detail::Space& space = store_->add_space({.type = &type,
        .lifetimes = lifetimes,
+       .has_tags = filler->has_tags(),
+       .is_strict = options.strict && !group_->is_alone(),
        .value_pool = options.memory ? store_->add_pool(*options.memory) : std::uint16_t{0},
        .absent_pool = absent_pool_});
-  if (cache.dependent)
-    fetcher = cache.dependent->open(space, std::move(binding), std::move(fetcher));
-  cache.loader = std::make_unique<NodeLoader>(space, std::move(fetcher), *cache.source, *timers_,
-                                              executor_, weak_from_this(), cache.query != nullptr);
+  cache.tier->open(space, std::move(binding.key));
+  cache.loader = std::make_unique<NodeLoader>(cache, std::move(filler), std::move(fetcher), NodeLoader::Context{*group_, shared, *timers_, executor_, weak_from_this()});
   return *cache.loader;
 }
 

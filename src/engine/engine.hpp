@@ -11,8 +11,8 @@
 #include <typeindex>
 #include <vector>
 
-#include <levee/detail/loader.hpp>
-#include <levee/detail/row_binding.hpp>
+#include <levee/detail/node_cache.hpp>
+#include <levee/detail/binding.hpp>
 #include <levee/options.hpp>
 
 #include "key/pattern.hpp"
@@ -29,7 +29,10 @@ class Query;
 namespace levee::engine {
 
 struct Cache;
+class Group;
+class Reporter;
 class SetUp;
+class SharedTier;
 class Source;
 class Timers;
 
@@ -46,6 +49,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   struct Advice {
     std::map<std::string, std::vector<std::string>> sources;
     std::map<std::string, std::vector<std::string>> caches;
+    std::vector<std::string> shared;
   };
 
   /// This and the three that add or open a cache throw OptionError.
@@ -57,13 +61,16 @@ class Engine : public std::enable_shared_from_this<Engine> {
   /// The cache is added only if keys so bound will be able to open it.
   void add_sql_cache(const std::string& name, CacheOptions options,
                      const detail::KeyBinding& binding);
-  detail::Loader& open_sql_cache(const std::string& name, std::type_index opened_as,
-                                 const detail::EntryType& type, detail::RowBinding binding);
-  detail::Loader& add_loader_cache(const std::string& name, CacheOptions options,
-                                   const detail::EntryType& type, detail::KeyBinding binding,
+  detail::NodeCache& open_sql_cache(const std::string& name, std::type_index opened_as,
+                                 const detail::EntryType& type, detail::Binding binding);
+  detail::NodeCache& add_loader_cache(const std::string& name, CacheOptions options,
+                                   const detail::EntryType& type, detail::Binding binding,
                                    detail::Fetcher fetcher);
 
-  /// Of the sources that have a URL. It takes no lock that a slow call holds.
+  [[nodiscard]] Group& group() const noexcept { return *group_; }
+  [[nodiscard]] Timers& timers() const noexcept { return *timers_; }
+
+  /// Of the sources that have a URL, and then of the group if there is one. It takes no lock that a slow call holds.
   [[nodiscard]] std::vector<SourceStatus> status() const;
   /// Throws OptionError if a database is out of reach.
   Advice advice();
@@ -78,15 +85,18 @@ class Engine : public std::enable_shared_from_this<Engine> {
   void close();
 
  private:
+  
+  [[nodiscard]] SourceStatus group_status() const;
+  
   Source& add_source(const std::string& name, SourceOptions options);
   [[nodiscard]] Source& source_named(const std::string& name) const;
   void check_new(const std::string& name, const CacheOptions& options) const;
   std::unique_ptr<Cache> make_sql_cache(const std::string& name, CacheOptions options) const;
+  void set_up(NodeOptions& options);
   /// Sets the cache up, and keeps it unless that throws.
   Cache& take_on(std::unique_ptr<Cache> cache);
   Cache& keep(std::unique_ptr<Cache> cache);
-  detail::Loader& open(Cache& cache, const detail::EntryType& type, detail::KeyBinding binding,
-                       detail::Fetcher fetcher);
+  detail::NodeCache& open(Cache& cache, const detail::EntryType& type, detail::Binding binding, detail::Fetcher fetcher = {});
 
   std::size_t memory_;
   std::shared_ptr<const Clock> clock_;
@@ -96,6 +106,9 @@ class Engine : public std::enable_shared_from_this<Engine> {
   Executor executor_;
   std::function<void(const SourceStatus&)> on_status_;
   std::unique_ptr<Timers> timers_;
+  std::unique_ptr<Reporter> group_reporter_;
+  std::unique_ptr<Group> group_;
+  std::unique_ptr<SharedTier> shared_;
 
   mutable std::mutex mutex_;
   std::vector<std::unique_ptr<Source>> sources_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/group/courier.hpp"
 #include "local/threads.hpp"
 
 namespace levee::engine {
@@ -15,16 +16,16 @@ const Link& link_of(const Follower::Subscription& subscription) {
 void clear_caches(std::span<const Follower::Subscription> subscriptions) {
   std::vector<detail::Space*> spaces;
   for (const auto& [cache, link] : subscriptions) {
-    if (detail::Space* space = cache->space()) spaces.push_back(space);
+    if (detail::Space* space = cache->tier().space()) spaces.push_back(space);
   }
   detail::Space::clear(spaces);
 }
 
 }  // namespace
 
-Follower::Follower(const SourceOptions& options, source::Database& database, const Clock* clock,
+Follower::Follower(const SourceOptions& options, source::Database& database, Group& group, const Clock* clock,
                    std::function<void()> on_round)
-    : clock_(clock),
+    : group_(group),
       on_round_(std::move(on_round)),
       feed_(follow::open(options, database, clock, [this] { return is_stopped_.load(); })) {}
 
@@ -45,7 +46,8 @@ void Follower::add(std::span<const Subscription> subscriptions) {
   if (is_stopped_) return;
   for (const Subscription& subscription : subscriptions) {
     subscriptions_.push_back(subscription);
-    max_staleness_ = std::min(max_staleness_, subscription.cache->max_staleness());
+is_shared_ = subscription.cache->duty(subscription.link) != nullptr;
+    max_staleness_ = std::min(max_staleness_, subscription.cache->tier().max_staleness());
     // A feed that tells of no tables clears its caches only once, when it starts.
     if (awaited_ == 0 || !link_of(subscription).watch.table.id.empty())
       awaited_ = subscriptions_.size();
@@ -56,7 +58,10 @@ void Follower::add(std::span<const Subscription> subscriptions) {
 
 void Follower::await(std::chrono::steady_clock::time_point limit) {
   std::unique_lock lock(mutex_);
-  has_polled_.wait_until(lock, limit, [&] { return taken_in_ >= awaited_ || is_stopped_; });
+  has_polled_.wait_until(lock, limit, [&] {
+    if (is_stopped_ || !is_shared_) return taken_in_ >= awaited_ || is_stopped_;
+    return oldest_heartbeat() || !trouble_.empty() || !group_.courier()->trouble().empty();
+  });
 }
 
 void Follower::stop() {
@@ -70,10 +75,10 @@ void Follower::stop() {
 
 void Follower::describe(SourceStatus& status) const {
   const std::lock_guard lock(mutex_);
-  if (complete_as_of_) status.lag = Duration(detail::read_clock(clock_) - *complete_as_of_);
+  if (const auto complete = is_shared_ ? oldest_heartbeat() : complete_as_of_) status.lag = Duration(group_.now() - *complete);
   if (!trouble_.empty()) {
     status.trouble = trouble_;
-  } else if (taken_in_ == 0 && !subscriptions_.empty()) {
+  } else if (taken_in_ == 0 && !subscriptions_.empty() && !is_shared_) {
     status.trouble =
         "the feed has not started; PostgreSQL first waits for open transactions to end";
   } else if (status.lag > max_staleness_) {
@@ -81,13 +86,24 @@ void Follower::describe(SourceStatus& status) const {
   }
 }
 
+std::optional<Instant> Follower::oldest_heartbeat() const {
+  std::optional<Instant> oldest = detail::never;
+  for (const auto& [cache, link] : subscriptions_) oldest = std::min(oldest, cache->tier().proof.of_link(link));
+  return oldest;
+}
+
 void Follower::run() {
   while (!is_stopped_) {
     for (const std::lock_guard lock(mutex_); watching_.size() < subscriptions_.size();) {
       const Subscription& added = watching_.emplace_back(subscriptions_[watching_.size()]);
-      feed_->watch(link_of(added).watch, added.cache->max_staleness());
+      feed_->watch(link_of(added).watch, added.cache->tier().max_staleness());
     }
-    const follow::News news = feed_->poll();
+    const bool is_needed = std::ranges::any_of(watching_, [](const Subscription& each) { return each.cache->follows(each.link); });
+    if (!is_needed) {
+      feed_->close();
+      std::this_thread::sleep_for(follow::poll_interval / 2);
+    }
+    const follow::News news = is_needed ? feed_->poll() : follow::News();
     if (is_stopped_) break;
     spread(news);
   }
@@ -107,17 +123,27 @@ void Follower::spread(const follow::News& news) {
   const auto now = std::chrono::steady_clock::now();
   const bool should_tend = news.complete_as_of || now >= next_tending_;
   if (should_tend) next_tending_ = now + follow::poll_interval / 2;
-  for (std::size_t watch = 0; should_tend && watch < watching_.size(); ++watch) {
-    watching_[watch].cache->tend(
-        watching_[watch].link, news.troubles.contains(watch) ? std::nullopt : news.complete_as_of);
-  }
+  if (should_tend) tend(news);
 
   lock.lock();
   if (news.complete_as_of) complete_as_of_ = news.complete_as_of;
   trouble_ = news.troubles.empty() ? news.outage : news.troubles.begin()->second;
-  if (std::exchange(taken_in_, watching_.size()) != watching_.size()) has_polled_.notify_all();
+  taken_in_ = watching_.size();
+  has_polled_.notify_all();
   lock.unlock();
   if (should_tend) on_round_();
+}
+
+void Follower::tend(const follow::News& news) {
+  std::map<Instant, std::vector<Group::Duty*>> done_up_to;
+  for (std::size_t watch = 0; watch < watching_.size(); ++watch) {
+    const auto& [cache, link] = watching_[watch];
+    const auto heartbeat = news.troubles.contains(watch) ? std::nullopt : news.complete_as_of;
+    const std::optional<Instant> proof = cache->tend(link, heartbeat);
+    if (proof && cache->duty(link) == nullptr) cache->tier().proof.take_from_link(link, *proof);
+    if (heartbeat && cache->duty(link) != nullptr) done_up_to[*proof].push_back(cache->duty(link));
+  }
+  for (const auto& [moment, duties] : done_up_to) group_.beat(duties, moment);
 }
 
 }  // namespace levee::engine

@@ -27,7 +27,7 @@ class Follower {
   };
 
   /// `on_round` is called often, on the follower's thread.
-  Follower(const SourceOptions& options, source::Database& database, const Clock* clock,
+  Follower(const SourceOptions& options, source::Database& database, Group& group, const Clock* clock,
            std::function<void()> on_round);
   Follower(const Follower&) = delete;
   Follower& operator=(const Follower&) = delete;
@@ -53,8 +53,11 @@ class Follower {
  private:
   void run();
   void spread(const follow::News& news);
+  void tend(const follow::News& news);
+  /// Of the duties, whoever does them. Requires the mutex.
+  [[nodiscard]] std::optional<Instant> oldest_heartbeat() const;
 
-  const Clock* clock_;
+  Group& group_;
   std::function<void()> on_round_;
   std::atomic<bool> is_stopped_{false};
   std::unique_ptr<follow::Feed> feed_;
@@ -67,6 +70,8 @@ class Follower {
   std::vector<Subscription> subscriptions_;
   std::size_t taken_in_ = 0;
   std::size_t awaited_ = 0;
+  /// Its links are duties, which one node does for the group.
+  bool is_shared_ = false;
   Duration max_staleness_ = Duration::max();
   std::optional<Instant> complete_as_of_;
   std::string trouble_;

@@ -7,7 +7,7 @@ namespace {
 
 std::string_view prefix_of(const TextCache& cache) { return cache.pattern->prefix(); }
 
-detail::RowBinding bind_as_text(const key::Pattern& pattern) {
+detail::Binding bind_as_text(const key::Pattern& pattern) {
   using detail::Entry;
   // An id is already in its canonical spelling, so it can stand for an integer.
   return {.key = {.integer_parts = std::vector(pattern.placeholders().size(), true),
@@ -28,7 +28,7 @@ detail::RowBinding bind_as_text(const key::Pattern& pattern) {
 Keyspace::Keyspace(Engine& engine)
     : engine_(engine), memory_(engine.memory()), table_(engine.table()), clock_(engine.clock()) {
   for (const auto& [name, pattern] : engine.sql_caches()) {
-    detail::Loader& loader =
+    detail::NodeCache& loader =
         engine.open_sql_cache(name, typeid(TextCache), TextEntries::type(), bind_as_text(*pattern));
     caches_.push_back({name, pattern, &loader, &loader.space()});
   }

@@ -12,6 +12,7 @@
 #include <levee/detail/loader.hpp>
 
 #include "engine/engine.hpp"
+#include "engine/local_tier.hpp"
 #include "key/pattern.hpp"
 
 namespace levee::engine {
@@ -22,7 +23,7 @@ using TextEntries = detail::Layout<std::string, detail::Text>;
 struct TextCache {
   std::string name;
   const key::Pattern* pattern;
-  detail::Loader* loader;
+  detail::NodeCache* loader;
   detail::Space* space;
 };
 
@@ -36,7 +37,12 @@ struct TextKey {
     return TextEntries::read(*cache->space, id, hash, now);
   }
 
-  void invalidate() const { cache->space->erase(TextEntries::ref(*cache->space, id, hash)); }
+  /// From this node alone.
+  void erase() const { cache->space->erase(TextEntries::ref(*cache->space, id, hash)); }
+  /// It does not keep its cache alive.
+  [[nodiscard]] Key for_group() const {
+    return {std::shared_ptr<detail::NodeCache>(std::shared_ptr<void>(), cache->loader), id_of(cache->pattern->split(id))};
+  }
 };
 
 /// An engine's SQL caches as one space of text keys, such as `track:1`, with JSON values.
@@ -57,6 +63,7 @@ class Keyspace {
   [[nodiscard]] const TextCache* named(std::string_view name) const;
   /// In the order of their prefixes.
   [[nodiscard]] std::span<const TextCache> caches() const { return caches_; }
+  [[nodiscard]] Group& group() const { return engine_.group(); }
   [[nodiscard]] std::vector<SourceStatus> status() const { return engine_.status(); }
   [[nodiscard]] std::size_t memory() const { return memory_; }
   [[nodiscard]] const detail::TableView& table() const { return table_; }

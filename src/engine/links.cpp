@@ -214,11 +214,11 @@ class Linker {
 
 }  // namespace
 
-bool depends_on_a_feed(const LinkRequest& cache) {
-  return cache.source.follower() != nullptr ||
-         std::ranges::any_of(cache.options.depends_on, [&](const auto& entry) {
-           return split_name(cache, entry.first).first->follower() != nullptr;
-         });
+std::vector<Source*> feeds_of(const LinkRequest& cache) {
+  std::vector<Source*> sources{&cache.source};
+  for (const auto& [name, dependency] : cache.options.depends_on) sources.push_back(split_name(cache, name).first);
+  std::erase_if(sources, [](const Source* source) { return source->follower() == nullptr; });
+  return sources;
 }
 
 Links make_links(const LinkRequest& cache) { return Linker(cache).link(); }

@@ -53,8 +53,8 @@ struct Links {
   std::vector<std::string> advice{};
 };
 
-/// Whether its entries need proofs. This asks no database.
-bool depends_on_a_feed(const LinkRequest& cache);
+/// The followed sources that bear on it. This asks no database.
+std::vector<Source*> feeds_of(const LinkRequest& cache);
 
 /// Matches `table` and `depends_on` with the schemas. Throws OptionError or source::Unreachable.
 Links make_links(const LinkRequest& cache);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "engine/engine.hpp"
+#include "engine/group/writing.hpp"
 
 namespace levee {
 
@@ -22,18 +23,26 @@ void Node::add(const std::string& name, CacheOptions options, const detail::KeyB
   engine_->add_sql_cache(name, std::move(options), binding);
 }
 
+Ack Node::invalidate_tag(const std::string& tag) const {
+  return detail::await_ack([&](detail::Acknowledge done) { engine_->group().submit({{coherence::Event::Kind::tag, "", tag}}, std::move(done)); });
+}
+
+Written Node::write(const std::vector<Key>& keys, const std::function<void()>& commit) const {
+  return engine::write(engine_->group(), engine_->timers(), keys, commit);
+}
+
 std::vector<SourceStatus> Node::status() const { return engine_->status(); }
 
 std::shared_ptr<detail::Loader> Node::open(const std::string& name, CacheOptions options,
                                            const detail::EntryType& type,
-                                           detail::KeyBinding binding, detail::Fetcher fetcher) {
+                                           detail::Binding binding, detail::Fetcher fetcher) {
   return {engine_, &engine_->add_loader_cache(name, std::move(options), type, std::move(binding),
                                               std::move(fetcher))};
 }
 
 std::shared_ptr<detail::Loader> Node::open(const std::string& name, std::type_index opened_as,
                                            const detail::EntryType& type,
-                                           detail::RowBinding binding) {
+                                           detail::Binding binding) {
   return {engine_, &engine_->open_sql_cache(name, opened_as, type, std::move(binding))};
 }
 

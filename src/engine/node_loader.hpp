@@ -2,57 +2,60 @@
 
 #include <functional>
 #include <memory>
-#include <utility>
+#include <string>
+#include <vector>
 
-#include <fmt/format.h>
+#include <levee/detail/node_cache.hpp>
 
+#include "engine/filler.hpp"
 #include "engine/source.hpp"
-#include "local/flight.hpp"
 
 namespace levee::engine {
 
-/// Sends a cache's loads through its source's budget.
-class NodeLoader final : public Loader {
+/// An open cache. It sends misses through the shared tier and its source's budget, and
+/// invalidations through the group.
+class NodeLoader final : public detail::NodeCache, private SharedTier::Client {
  public:
-  NodeLoader(detail::Space& space, detail::Fetcher fetcher, Source& source, Timers& timers,
-             const Executor& executor, std::weak_ptr<void> owner, bool is_cancellable)
-      : Loader(space, std::move(fetcher)),
-        source_(source),
-        timers_(timers),
-        executor_(executor),
-        owner_(std::move(owner)),
-        is_cancellable_(is_cancellable) {}
+  struct Context {
+    Group& group;
+    /// Null if this cache's entries are not shared.
+    SharedTier* shared;
+    Timers& timers;
+    const Executor& executor;
+    std::weak_ptr<void> owner;
+  };
 
-  void dispatch(Flights flights) override {
-    source_.submit(*this, std::move(flights), owner_.lock());
-  }
-  void deliver(std::function<void()> callback) override { executor_(std::move(callback)); }
+  NodeLoader(Cache& cache, std::unique_ptr<Filler> filler, detail::Fetcher fetcher, Context context);
+
+  using Flights = Loader::Flights;
+
+  void dispatch(Flights flights) override;
+  void deliver(std::function<void()> callback) override { context_.executor(std::move(callback)); }
+
+  [[nodiscard]] const std::string& name() const override { return cache_.name; }
+  [[nodiscard]] Duration fence_time() const override;
+  [[nodiscard]] std::string id_of(const detail::Entry& key) const override { return cache_.tier->id_of(key); }
+  void invalidate(std::vector<std::string> ids, Acknowledge done) override;
+  void clear(Duration spread, Acknowledge done) override { context_.group.clear(name(), spread, std::move(done)); }
 
  private:
-  // Waking a worker and being woken by it takes far longer than a local query. A reader may do
-  // without only if the timeout can stop the load, and so still bounds its wait.
-  [[nodiscard]] bool may_run_here() const override {
-    return source_.is_own_worker() || (is_cancellable_ && source_.has_spare_permit());
-  }
-  Flights run_here(FlightSpan flights) override {
-    if (source_.is_own_worker()) return source_.run(*this, flights);
-    source_.run_or_submit(*this, flights, owner_.lock());
-    return {};
-  }
 
-  void limit(const std::shared_ptr<local::Read>& read, Duration timeout) override {
-    const Timers::Id timer = timers_.add(timers_.after(timeout), [read, timeout] {
-      read->give_up(std::make_shared<Error>(
-          ErrorCode::deadline, fmt::format("the read gave up after {} ms", timeout.count())));
-    });
-    read->at_end([this, timer] { timers_.cancel(timer); });
-  }
 
-  Source& source_;
-  Timers& timers_;
-  const Executor& executor_;
-  std::weak_ptr<void> owner_;
-  bool is_cancellable_;
+  [[nodiscard]] bool may_run_here() const override;
+  Flights run_here(FlightSpan flights) override;
+  void limit(const std::shared_ptr<local::Read>& read, Duration timeout) override;
+  bool accept(local::Flight& flight, detail::Loaded& loaded) noexcept override { return filler_->accept(flight, loaded); }
+  void confirm(std::function<void(bool)> then) override;
+
+  [[nodiscard]] LocalTier& local_tier() const override { return *cache_.tier; }
+  [[nodiscard]] std::uint64_t fingerprint() const override { return cache_.fingerprint; }
+  [[nodiscard]] Duration load_time() const override;
+  bool serve(const std::shared_ptr<local::Flight>& flight, const SharedTier::Hit& hit) override;
+  void load(Flights flights) override { cache_.source->submit(*this, std::move(flights), context_.owner.lock()); }
+
+  Cache& cache_;
+  std::unique_ptr<Filler> filler_;
+  Context context_;
 };
 
 }  // namespace levee::engine

@@ -13,13 +13,13 @@ namespace {
 using detail::Entry;
 using detail::Loaded;
 
-Loaded load(detail::Space& space, const Entry& key, const source::Fetched& row,
-            const detail::RowBinding& binding) {
+Loaded load(detail::Space& space, const Entry& key, source::Fetched row,
+ const detail::Binding& binding, bool keeps_bytes) {
   using enum source::Fetched::Status;
   if (row.status == failed) return {.error = std::make_shared<Error>(ErrorCode::source, row.text)};
   if (row.status == absent) return {.cacheable = row.cacheable};
   try {
-    return {.entry = binding.make_entry(space, key, row.text), .cacheable = row.cacheable};
+    return {.entry = binding.make_entry(space, key, row.text), .cacheable = row.cacheable, .bytes = keeps_bytes ? std::move(row.text) : ""};
   } catch (...) {
     return {.error = detail::current_source_error()};
   }
@@ -45,9 +45,8 @@ void check_fit(const key::Pattern& pattern, const detail::KeyBinding& binding) {
   }
 }
 
-detail::Fetcher make_row_fetcher(source::Query& query, detail::RowBinding binding,
-                                 Duration timeout) {
-  auto fetch = [&query, binding = std::move(binding)](detail::Space& space,
+detail::Fetcher make_row_fetcher(source::Query& query, detail::Binding binding, Duration timeout, bool keeps_bytes) {
+  auto fetch = [&query, binding = std::move(binding), keeps_bytes](detail::Space& space,
                                                       std::span<const Entry* const> keys,
                                                       const source::Cancelled& cancelled) {
     std::vector<key::Parts> parts;
@@ -59,7 +58,7 @@ detail::Fetcher make_row_fetcher(source::Query& query, detail::RowBinding bindin
     loaded.reserve(keys.size());
     for (std::size_t i = 0; i < rows.size(); ++i) {
       // Each row's text goes as soon as it is copied, since a batch of large rows is large.
-      loaded.push_back(load(space, *keys[i], std::exchange(rows[i], {}), binding));
+      loaded.push_back(load(space, *keys[i], std::exchange(rows[i], {}), binding, keeps_bytes));
     }
     return loaded;
   };

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/fingerprint.hpp"
 #include "engine/source.hpp"
 #include "engine/validate.hpp"
 #include "local/threads.hpp"
@@ -49,11 +50,11 @@ void subscribe(std::vector<Linked> linked) {
   std::map<Follower*, std::vector<Follower::Subscription>> by_follower;
   for (auto& [cache, links] : linked) {
     cache->advice = std::move(links.advice);
-    if (!cache->dependent) continue;
+    if (!cache->has_feeds) continue;
     for (std::size_t i = 0; i < links.links.size(); ++i) {
       by_follower[links.links[i].source->follower()].push_back({cache->dependent.get(), i});
     }
-    cache->dependent->link(std::move(links.links));
+    cache->dependent->link(std::move(links.links), cache->fingerprint);
   }
   for (const auto& [follower, subscriptions] : by_follower) follower->add(subscriptions);
   const auto limit = std::chrono::steady_clock::now() + std::chrono::seconds(5);
@@ -63,10 +64,7 @@ void subscribe(std::vector<Linked> linked) {
 }  // namespace
 
 void SetUp::add(std::span<Cache* const> caches) {
-  for (Cache* cache : caches) {
-    if (!depends_on_a_feed(request_for(*cache))) continue;
-    cache->dependent = std::make_unique<Dependent>(cache->options.max_staleness, clock_);
-  }
+  for (Cache* cache : caches) equip(*cache);
   std::vector<Delay> delays = link(caches, true);
   {
     const std::lock_guard lock(mutex_);
@@ -90,6 +88,19 @@ void SetUp::stop() {
   }
   wake_.notify_one();
   if (thread_.joinable()) thread_.join();
+}
+
+void SetUp::equip(Cache& cache) const {
+  const std::vector<Source*> feeds = feeds_of(request_for(cache));
+  cache.has_feeds = !feeds.empty();
+  cache.is_private = std::ranges::count(feeds, nullptr, &Source::server) > 0;
+  cache.fingerprint = fingerprint_of(cache.name, cache.options, [&](const std::string& name) {
+    return sources_.contains(name) ? sources_.at(name)->options() : SourceOptions();
+  });
+  cache.tier = std::make_unique<LocalTier>(cache.name, cache.options.max_staleness, !group_.is_alone());
+  cache.dependent = std::make_unique<Dependent>(*cache.tier, group_);
+  // With no feed to wait for, it need not wait for its database either.
+  if (!cache.has_feeds) cache.dependent->link({}, cache.fingerprint);
 }
 
 LinkRequest SetUp::request_for(const Cache& cache) const {
@@ -124,6 +135,9 @@ std::vector<SetUp::Delay> SetUp::link(std::span<Cache* const> caches, bool is_fi
   // Later there is nobody to throw to. Loads and feeds then say what they lack themselves.
   for (const auto& named : sources_) {
     if (is_first_try) within("source", named.first, [&] { require_ready(*named.second, linked); });
+  }
+  for (Cache* cache : caches) {
+    if (is_first_try) group_.add(*cache->tier);
   }
   subscribe(std::move(linked));
   return delays;

@@ -18,7 +18,7 @@ class SetUp {
  public:
   using Sources = std::map<std::string, Source*>;
 
-  SetUp(const Sources& sources, const Clock* clock) : sources_(sources), clock_(clock) {}
+  SetUp(const Sources& sources, Group& group) : sources_(sources), group_(group) {}
   SetUp(const SetUp&) = delete;
   SetUp& operator=(const SetUp&) = delete;
   ~SetUp() { stop(); }
@@ -36,14 +36,15 @@ class SetUp {
     OptionError reason;
   };
 
-  [[nodiscard]] LinkRequest request_for(const Cache& cache) const;
+  void equip(Cache& cache) const;
+[[nodiscard]] LinkRequest request_for(const Cache& cache) const;
   /// Returns those that must be tried again.
   std::vector<Delay> link(std::span<Cache* const> caches, bool is_first_try);
   void keep_trying();
   void report_delays();
 
   const Sources& sources_;
-  const Clock* clock_;
+  Group& group_;
   std::mutex mutex_;
   std::condition_variable wake_;
   std::vector<Delay> delays_;

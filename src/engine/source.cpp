@@ -12,19 +12,19 @@ thread_local const Source* working_for = nullptr;
 
 }  // namespace
 
-Source::Source(std::string name, SourceOptions options, Timers& timers, const Clock* clock,
+Source::Source(std::string name, SourceOptions options, Timers& timers, Group& group, const Clock* clock,
                OnStatus on_status)
     : name_(std::move(name)),
       options_(std::move(options)),
       timers_(timers),
-      on_status_(std::move(on_status)),
+      reporter_(std::move(on_status)),
       budget_(options_.max_concurrency, options_.max_queue),
       workers_("levee-source", options_.max_concurrency) {
   if (options_.url.empty()) return;
   database_ = source::open(options_);
   if (follow::is_followed(options_)) {
     follower_ =
-        std::make_unique<Follower>(options_, *database_, clock, [this] { report_status(); });
+        std::make_unique<Follower>(options_, *database_, group, clock, [this] { report_status(); });
   }
 }
 
@@ -56,14 +56,7 @@ void Source::set_trouble(std::string trouble) {
 }
 
 void Source::report_status() {
-  if (!on_status_) return;
-  const std::lock_guard lock(report_mutex_);
-  const SourceStatus now = status();
-  if (std::exchange(reported_trouble_, now.trouble) == now.trouble) return;
-  try {
-    on_status_(now);
-  } catch (...) {  // NOLINT(bugprone-empty-catch): following must go on
-  }
+  reporter_.report([this] { return status(); });
 }
 
 void Source::submit(Loader& loader, Loader::Flights flights, const std::shared_ptr<void>& owner) {

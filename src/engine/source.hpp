@@ -10,6 +10,7 @@
 #include <levee/options.hpp>
 
 #include "engine/follower.hpp"
+#include "engine/reporter.hpp"
 #include "engine/timers.hpp"
 #include "guard/budget.hpp"
 #include "local/worker_pool.hpp"
@@ -22,9 +23,7 @@ using detail::Loader;
 /// A database or a group of loaders, with the threads and the budget that all its loads go through.
 class Source {
  public:
-  using OnStatus = std::function<void(const SourceStatus&)>;
-
-  Source(std::string name, SourceOptions options, Timers& timers, const Clock* clock,
+  Source(std::string name, SourceOptions options, Timers& timers, Group& group, const Clock* clock,
          OnStatus on_status);
 
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
@@ -76,10 +75,7 @@ class Source {
 
   mutable std::mutex trouble_mutex_;
   std::string trouble_;
-  OnStatus on_status_;
-  /// Held while `on_status_` is called.
-  std::mutex report_mutex_;
-  std::string reported_trouble_;
+  Reporter reporter_;
 
   std::unique_ptr<source::Database> database_;
   std::unique_ptr<Follower> follower_;

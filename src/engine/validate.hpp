@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <levee/detail/binding.hpp>
 #include <levee/error.hpp>
 #include <levee/options.hpp>
 
@@ -12,21 +13,36 @@
 
 namespace levee::engine {
 
+void validate(const SharedOptions& shared);
 void validate(const SourceOptions& source);
 /// `source` is null if there is none of that name.
 void validate_sql_cache(const CacheOptions& cache, const SourceOptions* source);
 void validate_loader_cache(const CacheOptions& cache);
 
+/// `parts` are the names of the key's.
+void check_tags(const CacheOptions& cache, const std::vector<std::string>& parts);
+/// Whether a loader's types can do what its settings and its node ask.
+void check_codecs(const CacheOptions& cache, const std::vector<std::string>& parts, const detail::Binding& binding, bool is_in_a_group);
+
 /// Runs `check`, and adds to its OptionError the table, such as `cache` `user`, that it is about.
 template <class Check>
-decltype(auto) within(const char* kind, const std::string& name, Check check) {
+decltype(auto) within(std::vector<std::string> table, const std::string& title, Check check) {
   try {
     return check();
   } catch (const OptionError& error) {
-    std::vector<std::string> setting{kind, name};
-    setting.insert(setting.end(), error.setting().begin(), error.setting().end());
-    throw OptionError(std::string(kind) + " '" + name + "': " + error.what(), std::move(setting));
+    table.insert(table.end(), error.setting().begin(), error.setting().end());
+    throw OptionError(title + ": " + error.what(), std::move(table));
   }
+}
+
+template <class Check>
+decltype(auto) within(const char* kind, const std::string& name, Check check) {
+  return within(std::vector<std::string>{kind, name}, std::string(kind) + " '" + name + "'", check);
+}
+
+template <class Check>
+decltype(auto) within(const char* table, Check check) {
+  return within(std::vector<std::string>{table}, table, check);
 }
 
 }  // namespace levee::engine

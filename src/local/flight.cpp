@@ -40,6 +40,18 @@ bool Flight::start() noexcept {
   return !finished_ && runner_.compare_exchange_strong(nobody, std::this_thread::get_id());
 }
 
+void Flight::take_readers_while(std::shared_ptr<const detail::Tags> tags) {
+  const std::lock_guard lock(mutex_);
+  tags_ = std::move(tags);
+  has_terms_ = true;
+}
+
+bool Flight::takes_readers() const {
+  if (!has_terms_) return true;
+  const std::lock_guard lock(mutex_);
+  return tags_ && detail::are_valid(*tags_);
+}
+
 void Flight::forbid_reentry() const {
   if (runner_.load() != std::this_thread::get_id()) return;
   throw Error(ErrorCode::reentrant, kind_ == Kind::load

@@ -69,6 +69,20 @@ class Flight : public std::enable_shared_from_this<Flight> {
   /// The entry that is being refreshed or computed from, if any.
   [[nodiscard]] const detail::Guard& basis() const noexcept { return basis_; }
 
+  /// Its stamp's time, unless its result is known to be older.
+  [[nodiscard]] detail::Instant fresh_as_of() const noexcept { return std::min(stamp_.time, backdated_.load()); }
+  void backdate(detail::Instant time) noexcept { backdated_ = time; }
+  /// New readers may join only while these are valid. Null shuts them all out.
+  void take_readers_while(std::shared_ptr<const detail::Tags> tags);
+  [[nodiscard]] bool takes_readers() const;
+
+  // These are for whoever has the flight in hand.
+  /// The shared tier will not do.
+  bool needs_source = false;
+  unsigned retries = 0;
+  /// It goes when the flight does.
+  std::shared_ptr<void> context{};
+
   /// Makes this thread the one that does the work. False if another is, or the flight has ended.
   [[nodiscard]] bool start() noexcept;
   /// Undoes that, for work that was left undone.
@@ -90,7 +104,11 @@ class Flight : public std::enable_shared_from_this<Flight> {
   detail::Guard basis_;
   std::atomic<std::thread::id> runner_{};
 
-  std::mutex mutex_;
+  std::atomic<detail::Instant> backdated_{detail::never};
+  std::atomic<bool> has_terms_{false};
+
+  mutable std::mutex mutex_;
+  std::shared_ptr<const detail::Tags> tags_;
   std::atomic<bool> finished_{false};
   Outcome outcome_;
   std::vector<std::pair<std::shared_ptr<Read>, std::size_t>> readers_;

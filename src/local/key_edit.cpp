@@ -120,15 +120,15 @@ Outcome land(Space& space, Flight& flight, detail::Loaded loaded) noexcept {
   const detail::Lifetimes& lifetimes = space.options().lifetimes;
   if (!loaded.error && !loaded.entry && loaded.cacheable && lifetimes.absent_ttl > Duration(0)) {
     loaded.entry = space.options().type->copy_key(space, flight.key());
-    loaded.lifetime = lifetimes.absent_ttl;
+    loaded.lifetime = std::min(loaded.lifetime, lifetimes.absent_ttl);
   }
   const Instant now = space.now();
   Entry* entry = loaded.entry.release();
   if (entry != nullptr) {
-    space.date(*entry, lifetimes.age_from_load_start ? flight.stamp().time : now, loaded.lifetime);
+    space.date(*entry, loaded.written.value_or(lifetimes.age_from_load_start ? flight.stamp().time : now), loaded.lifetime);
   }
 
-  Outcome outcome{.entry = detail::Guard(entry), .error = std::move(loaded.error)};
+  Outcome outcome{.entry = detail::Guard(entry), .error = std::move(loaded.error), .tier = loaded.tier};
   {
     const KeyRef key = space.key_of(flight.key(), flight.hash());
     KeyEdit edit(space, key, now);

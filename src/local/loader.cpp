@@ -23,8 +23,8 @@ struct Claim {
 
 /// A load in flight is as good as the entry that it would make.
 bool is_joinable(const Space& space, const Flight* flight, Instant now) {
-  return flight != nullptr && space.is_proven(flight->stamp().time, now) &&
-         flight->stamp().era == space.era();
+  return flight != nullptr && space.is_proven(flight->fresh_as_of(), now) &&
+         flight->stamp().era == space.era() && !space.has_faded(flight->key(), flight->stamp().time, now) && flight->takes_readers();
 }
 
 Claim claim(Space& space, NewEntry& key) {
@@ -72,7 +72,8 @@ class Batch {
   }
 
   /// Returns the flights of the keys that have no answer yet.
-  [[nodiscard]] Loader::Flights land(std::vector<Loaded> loaded) const {
+  template <class Accept>
+  [[nodiscard]] Loader::Flights land(std::vector<Loaded> loaded, Accept accept) const {
     Loader::Flights left;
     const auto leave = [&](Flight& flight) {
       left.push_back(flight.shared_from_this());
@@ -80,7 +81,7 @@ class Batch {
     };
     for (std::size_t i = 0; i < leaders_.size(); ++i) {
       const auto [first, last] = followers_.equal_range(leaders_[i]);
-      if (i < loaded.size()) {
+      if (i < loaded.size() && accept(*leaders_[i], loaded[i])) {
         const Outcome outcome = local::land(space_, *leaders_[i], std::move(loaded[i]));
         std::for_each(first, last,
                       [&](const auto& pair) { abandon(space_, *pair.second, outcome); });
@@ -130,20 +131,41 @@ Loader::Loader(Space& space, Fetcher fetcher)
   });
 }
 
-Loader::Flights Loader::join(std::vector<NewEntry> keys, const Terms& terms, Completion done) {
-  const auto read = std::make_shared<local::Read>(keys.size(), terms.max_weight, std::move(done));
+std::shared_ptr<local::Read> Loader::begin_read(std::size_t keys, const Terms& terms, Completion done) {
+  auto read = std::make_shared<local::Read>(keys, terms.max_weight, std::move(done));
   if (terms.timeout) limit(read, *terms.timeout);
+  return read;
+}
+
+Loader::Flights Loader::join(std::vector<NewEntry> keys, const Terms& terms, Completion done) {
+  const auto read = begin_read(keys.size(), terms, std::move(done));
+  if (!space_.options().is_strict) return join(read, std::move(keys), false, true);
+  confirm([this, read, kept = std::make_shared<std::vector<NewEntry>>(std::move(keys))](bool is_confirmed) {
+    dispatch(join(read, std::move(*kept), false, is_confirmed));
+  });
+  return {};
+}
+
+/// A reader that `adopts` will itself run the loads that it joins, if they have not started.
+Loader::Flights Loader::join(const std::shared_ptr<local::Read>& read, std::vector<NewEntry> keys, bool adopts, bool is_confirmed) {
   Flights flights;
   flights.reserve(keys.size());
   for (std::size_t position = 0; position < keys.size(); ++position) {
     try {
-      Claim found = claim(space_, keys[position]);
+      Claim found;
+      if (space_.options().is_strict) {
+        const KeyRef key = space_.key_of(*keys[position], space_.hash_of(*keys[position]));
+        if (!is_confirmed) space_.erase(key);
+        found.hit = space_.read_confirmed(key);
+      }
+      if (!found.hit) found = claim(space_, keys[position]);
+      if (found.is_new && !is_confirmed) found.flight->needs_source = true;
       if (found.hit) {
         read->answer(position, {.entry = std::move(found.hit), .tier = Tier::local});
         continue;
       }
       found.flight->forbid_reentry();
-      if (found.is_new || (terms.adopts && !found.flight->has_started())) {
+      if (found.is_new || (adopts && !found.flight->has_started())) {
         flights.push_back(found.flight);
       }
       found.flight->subscribe(read, position);
@@ -160,9 +182,15 @@ std::vector<Outcome> Loader::wait(std::vector<NewEntry> keys, std::optional<Dura
   auto done = [promise](std::vector<Outcome> outcomes) { promise->set_value(std::move(outcomes)); };
   // A loader that reads other keys must not wait for work that is queued behind itself.
   const bool runs_here = !timeout && may_run_here();
-  Flights flights =
-      join(std::move(keys), {.timeout = timeout, .adopts = runs_here}, std::move(done));
   if (runs_here) {
+    bool is_confirmed = true;
+    if (space_.options().is_strict) {
+      const auto verdict = std::make_shared<std::promise<bool>>();
+      confirm([verdict](bool result) { verdict->set_value(result); });
+      is_confirmed = verdict->get_future().get();
+    }
+    const auto read = begin_read(keys.size(), {}, std::move(done));
+    Flights flights = join(read, std::move(keys), true, is_confirmed);
     for (std::size_t next = 0; next < flights.size();) {
       const std::size_t count = std::min(flights.size() - next, max_batch());
       const FlightSpan batch =
@@ -172,9 +200,19 @@ std::vector<Outcome> Loader::wait(std::vector<NewEntry> keys, std::optional<Dura
       flights.insert(flights.end(), left.begin(), left.end());
     }
   } else {
-    dispatch(std::move(flights));
+    dispatch(join(std::move(keys), {.timeout = timeout}, std::move(done)));
   }
   return promise->get_future().get();
+}
+
+bool Loader::answer(Flight& flight, Loaded loaded) noexcept {
+  if (!flight.start()) return true;
+  if (!accept(flight, loaded)) {
+    flight.put_off();
+    return false;
+  }
+  local::land(space_, flight, std::move(loaded));
+  return true;
 }
 
 void Loader::fail(FlightSpan flights, const SharedError& error) noexcept {
@@ -197,7 +235,7 @@ Loader::Flights Loader::run(FlightSpan flights, const Fetcher& fetcher,
   } else if (keys.size() >= max_batch() && max_batch() < fetcher_.max_batch && !is_slow()) {
     max_batch_ = std::min(fetcher_.max_batch, max_batch() + 1 + max_batch() / 8);
   }
-  return batch.land(std::move(loaded));
+  return batch.land(std::move(loaded), [this](Flight& flight, Loaded& one) { return accept(flight, one); });
 }
 
 std::vector<Loaded> Loader::fetch(std::span<const Entry* const> keys, const Fetcher& fetcher,

@@ -4,28 +4,17 @@
 #include <bit>
 #include <mutex>
 #include <new>
-#include <random>
 #include <utility>
 #include <vector>
 
 #include "local/key_edit.hpp"
+#include "local/random.hpp"
 
 namespace levee::detail {
 namespace {
 
 using local::KeyEdit;
 using local::Lanes;
-
-std::uint64_t random_seed() {
-  std::random_device device;
-  return std::uint64_t{device()} << 32 | device();
-}
-
-/// In [0, 1).
-double random_share() {
-  thread_local std::minstd_rand generator(std::random_device{}());
-  return std::uniform_real_distribution<double>()(generator);
-}
 
 /// Keeps the thread in its lane, for the lane's free blocks.
 class InLane {
@@ -51,12 +40,12 @@ void Discard::operator()(Entry* entry) const noexcept {
 Space::Space(local::Store& store, std::uint16_t id, Options options)
     : table_(store.table),
       clock_(store.options.clock.get()),
-      seed_(random_seed()),
+      seed_(local::random_number()),
       proven_until_(options.lifetimes.max_staleness ? 0 : never),
       id_(id),
 
       weighs_bytes_(store.options.unit == Unit::bytes),
-      prefix_(options.lifetimes.idle_ttl ? Entry::Prefix::idle
+      prefix_(options.has_tags ? Entry::Prefix::tagged : options.lifetimes.idle_ttl ? Entry::Prefix::idle
               : options.keeps_origin     ? Entry::Prefix::origin
                                          : Entry::Prefix::none),
       store_(store),
@@ -71,10 +60,14 @@ void Space::set_era(Era era) noexcept {
   quick_era_ = closed;
   era_ = era;
   const Lifetimes& lifetimes = options_.lifetimes;
-  if (!lifetimes.idle_ttl && !lifetimes.refresh_after) quick_era_ = Entry::kept_of(era);
+  if (!lifetimes.idle_ttl && !lifetimes.refresh_after && !options_.has_tags && !options_.is_strict) quick_era_ = Entry::kept_of(era);
 }
 
 Guard::Parts Space::read_generally(const KeyRef& key) {
+  return options_.is_strict ? Guard::Parts() : read_confirmed(key).release();
+}
+
+Guard Space::read_confirmed(const KeyRef& key) {
   Guard found = store_.table.find(key, true);
   const Instant time = now();
   Tallies& counts = tallies(this_thread());
@@ -84,7 +77,7 @@ Guard::Parts Space::read_generally(const KeyRef& key) {
   }
   counts.hits.add();
   note_read(*found, time);
-  return found.release();
+  return found;
 }
 
 Guard Space::peek(const KeyRef& key) const {
@@ -109,11 +102,9 @@ void Space::deallocate(Entry* entry, std::size_t payload_size) noexcept {
 void Space::date(Entry& entry, Instant written, Duration lifetime) const noexcept {
   const Lifetimes& lifetimes = options_.lifetimes;
   lifetime = std::clamp(lifetime, Duration(0), lifetimes.ttl);
-  if (lifetimes.jitter > 0 && lifetime.count() < never) {
-    lifetime -= std::chrono::duration_cast<Duration>(lifetime * lifetimes.jitter * random_share());
-  }
+  lifetime = local::with_jitter(lifetime, lifetimes.jitter);
   entry.set_times(written, after(written, lifetime));
-  if (entry.idles()) {
+  if (lifetimes.idle_ttl) {
     entry.idle_deadline().store(after(written, *lifetimes.idle_ttl), std::memory_order_relaxed);
   }
 }
@@ -152,6 +143,18 @@ void Space::clear(std::span<Space* const> spaces) {
     space->set_era(space->era() + 1);
     if (space->era() % half_cycle == 0) store.sweeper.purge_all(writer);
   }
+}
+
+void Space::fade(Duration span) noexcept {
+  finish_fade();
+  fade_span_ = span.count();
+  fading_up_to_ = now();
+}
+
+bool Space::is_past_its_turn(const Entry& key, Instant written, Instant now) const noexcept {
+  const Instant start = fading_up_to();
+  const auto turn = static_cast<Instant>((hash_of(key) >> 8U) % static_cast<std::uint64_t>(fade_span_ + 1));
+  return written <= faded_up_to_ || now - start > turn;
 }
 
 void Space::prove(Instant moment) noexcept {
@@ -218,7 +221,9 @@ Stats Space::stats() const {
           .failed_keys = total(&Tallies::failed_keys),
           .load_time = std::chrono::nanoseconds(total(&Tallies::load_nanoseconds)),
           .evictions = total(&Tallies::evictions),
-          .expirations = total(&Tallies::expirations)};
+          .expirations = total(&Tallies::expirations),
+.shared_hits = total(&Tallies::shared_hits),
+.foreign_entries = total(&Tallies::foreign_entries)};
 }
 
 }  // namespace levee::detail

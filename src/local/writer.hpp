@@ -17,6 +17,7 @@ namespace levee::local {
 inline std::size_t destroy_payload(Entry& entry, const detail::EntryType& type) noexcept {
   const std::size_t size = entry.header_size() + type.payload_size(entry);
   if (type.destroy != nullptr) type.destroy(entry);
+  delete entry.tags();
   return size;
 }
 

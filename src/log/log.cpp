@@ -1,10 +1,8 @@
 #include "log/log.hpp"
 
-#include <memory>
-#include <random>
-
 #include <fmt/format.h>
 
+#include "local/random.hpp"
 #include "log/format.hpp"
 #include "log/script.hpp"
 #include "redis/advice.hpp"
@@ -19,15 +17,6 @@ const char* setting_of(const SharedOptions& options) { return options.log.empty(
 SharedOptions on_the_primary(SharedOptions options) {
   options.read_from = ReadFrom::primary;
   return options;
-}
-
-std::uint64_t random_name() {
-  thread_local std::mt19937_64 random = [] {
-    std::random_device device;
-    std::seed_seq seed{device(), device(), device(), device()};
-    return std::mt19937_64(seed);
-  }();
-  return random() | 1U;
 }
 
 }  // namespace
@@ -47,7 +36,7 @@ void Log::exchange(coherence::LogRequest request, Exchanged done) {
   const Duration extra = request.epoch == 0 ? std::chrono::seconds(1) : Duration(0);
   std::vector<std::string> words{fmt::to_string(keys_.size())};
   words.insert(words.end(), keys_.begin(), keys_.end());
-  add_arguments(std::move(request), random_name(), words);
+  add_arguments(std::move(request), local::random_number(), words);
   asker_.send({.words = std::move(words), .key = keys_.front(), .script = &script, .blocks_for = extra}, [this, done = std::move(done)](resp::Reply reply) {
     if (reply.is_error()) return done(std::nullopt, std::move(reply.text));
     std::optional<Answer> answer;

@@ -40,11 +40,10 @@ end
 
 local function begin_lineage()
   redis.call('UNLINK', stream, members, cleared, tags, fences)
-  state = {format = format, lineage = fresh_name, born = now, head = 0, tick = 0, tended = 0,
+  state = {format = format, lineage = fresh_name, born = now, head = 0, length = 0, tick = 0, tended = 0,
            segment_time = now, segment_bytes = 0, sweeper = '', sweeper_until = 0}
   begin_epoch('')
   state.first, state.segment = state.head, state.head
-  redis.call('XADD', stream, 'MAXLEN', 0, text(state.head), 'r', '')
   redis.call('HSET', members, '0', '')
   redis.call('HSET', fences, '0', '')
   redis.call('ZADD', cleared, 0, '0')
@@ -57,7 +56,8 @@ local function was_promoted()
   return field('master_replid2:') == state.replid and (uptime - 1) * second > now - state.written
 end
 
-local is_whole = state and state.format == format and redis.call('EXISTS', stream, members, cleared, tags, fences) == 5
+local is_whole = state and state.format == format and
+                 redis.call('EXISTS', members, cleared, tags, fences) == 4 and redis.pcall('XLEN', stream) == state.length
 if not is_whole or (epoch == state.epoch and applied > state.head) then
   begin_lineage()
 elseif replid ~= state.replid then
@@ -92,7 +92,7 @@ local function raise_floors(key)
 end
 
 local function append()
-  state.head = state.head + 1
+  state.head, state.length = state.head + 1, state.length + 1
   redis.call('XADD', stream, text(state.head), 'r', record)
   state.segment_bytes = state.segment_bytes + #record + 32
   raise_floors(cleared)
@@ -131,7 +131,7 @@ end
 
 -- The stream keeps one or two segments.
 if state.segment_bytes > 4194304 or math.abs(now - state.segment_time) > 15 * second then
-  redis.call('XTRIM', stream, 'MINID', text(state.segment + 1))
+  state.length = state.length - redis.call('XTRIM', stream, 'MINID', text(state.segment + 1))
   state.first, state.segment, state.segment_time, state.segment_bytes = state.segment, state.head, now, 0
 end
 

@@ -4,6 +4,9 @@
 
 #include <string>
 
+#include "config/units.hpp"
+#include "server/invalidating.hpp"
+
 namespace levee::server {
 namespace {
 
@@ -23,8 +26,13 @@ std::string list_caches(const engine::Keyspace& keyspace, Describe describe) {
 void run_clear(const Call& call) {
   const engine::Keyspace& keyspace = call.context.keyspace;
   if (const engine::TextCache* cache = keyspace.named(call.arguments[1])) {
-    cache->space->clear();
-    call.reply().status("OK");
+    Duration spread(0);
+    try {
+      if (call.arguments.size() > 2) spread = config::parse_duration(excerpt(call.arguments[2]));
+    } catch (const std::invalid_argument& error) {
+      return call.reply().error(fmt::format("ERR the period to spread it over: {}", error.what()));
+    }
+    cache->loader->clear(spread, await_invalidation(call, [](resp::Writer out) { out.status("OK"); }));
   } else {
     call.reply().error(
         fmt::format("ERR no cache is named '{}'; the caches are: {}", excerpt(call.arguments[1]),

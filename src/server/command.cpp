@@ -5,6 +5,7 @@
 #include "server/cache_commands.hpp"
 #include "server/client_commands.hpp"
 #include "server/info.hpp"
+#include "server/invalidating.hpp"
 
 namespace levee::server {
 namespace {
@@ -52,7 +53,10 @@ constexpr std::array commands{
     never_queued(plain("multi", 0, 0, run_multi)),
     never_queued(plain("exec", 0, 0, run_exec)),
     never_queued(plain("discard", 0, 0, run_discard)),
-    plain("levee.clear", 1, 1, run_clear),
+    plain("levee.clear", 1, 2, run_clear),
+ plain("levee.deltag", 1, any, run_deltag),
+ plain("levee.fence", 1, any, run_fence),
+ plain("levee.unfence", 2, any, run_unfence),
     plain("info", 0, any, run_info),
     plain("echo", 1, 1, run_echo),
     plain("select", 1, 1, run_select),

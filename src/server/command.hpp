@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,7 +12,7 @@
 #include "resp/buffer.hpp"
 #include "resp/writer.hpp"
 #include "server/context.hpp"
-#include "server/read_reply.hpp"
+#include "server/replies.hpp"
 
 namespace levee::server {
 
@@ -32,6 +33,8 @@ struct Client {
   std::optional<Transaction> transaction{};
   /// An executed transaction's requests, which run before any more input.
   resp::Buffer replay{};
+  /// The fences that it has opened and not closed, by cache and key.
+  std::multimap<std::pair<std::string, std::string>, std::uint64_t> fences{};
 };
 
 /// One command being run.
@@ -41,6 +44,7 @@ struct Call {
   /// The command's name comes first.
   std::span<const std::string_view> arguments;
   resp::Buffer& output;
+  Replies& replies;
 
   [[nodiscard]] resp::Writer reply() const { return {output, client.protocol}; }
 };

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/group/group.hpp"
 #include "text/names.hpp"
 
 namespace levee::server {
@@ -111,17 +112,22 @@ void report_as_levee(Report& report, const engine::Keyspace& keyspace, const Tot
   report.field("local_hits", totals.stats.hits);
   report.field("local_misses", totals.stats.misses);
   report.field("local_entries", totals.entries);
-  report.field("shared_hits", 0);  // a node that stands alone has none
+  report.field("shared_hits", totals.stats.shared_hits);
+  report.field("shared_foreign_entries", totals.stats.foreign_entries);
+  const auto [members, fences] = keyspace.group().with_member([](const coherence::Member& member) { return std::pair(member.members(), member.fences().size()); });
+  report.field("group_nodes", std::max<std::size_t>(members, 1));
+  report.field("open_fences", fences);
   report.field("source_queries", totals.stats.loads);
   report.field("source_keys", totals.stats.loaded_keys);
   report.field("source_failed_keys", totals.stats.failed_keys);
   report.section("Sources");
   for (const auto& [name, is_followed, lag, trouble] : keyspace.status()) {
-    report.field("source_" + as_field(name) + "_status",
+    const std::string prefix = name == "[shared]" ? "shared" : "source_" + as_field(name);
+    report.field(prefix + "_status",
                  fmt::format("followed={:d},ok={:d},lag_ms={}", is_followed, trouble.empty(),
                              lag.value_or(Duration(-1)).count()));
     if (!trouble.empty())
-      report.field("source_" + as_field(name) + "_trouble", text::on_one_line(trouble));
+      report.field(prefix + "_trouble", text::on_one_line(trouble));
   }
   report.section("Caches");
   for (const engine::TextCache& cache : keyspace.caches()) {

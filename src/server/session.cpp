@@ -6,6 +6,7 @@
 
 #include "server/cache_commands.hpp"
 #include "server/client_commands.hpp"
+#include "server/invalidating.hpp"
 
 namespace levee::server {
 namespace {
@@ -115,7 +116,7 @@ void Session::execute_plain(const Request& request) {
   if (request.is_http) client_.is_closing = true;
   if (request.is_http || words.empty()) return;
 
-  const Call call{context_, client_, words, replies_.tail()};
+  const Call call{context_, client_, words, replies_.tail(), replies_};
   const Command* command = request.command;
   if (command == nullptr || !command->takes(words.size() - 1)) {
     if (client_.transaction) client_.transaction->has_failed = true;
@@ -168,9 +169,16 @@ void Session::read(const Request& request, detail::Instant now) {
 
 void Session::invalidate(const Request& request) {
   const std::size_t count = request.argument_count - 1;
-  for (std::size_t i = 0; i < count; ++i) batch_.keys[request.first_key + i].invalidate();
   // Whether a key happened to be in memory is no business of the client's.
-  resp::Writer(replies_.tail(), client_.protocol).integer(static_cast<std::int64_t>(count));
+  const auto write_count = [count](resp::Writer out) { out.integer(static_cast<std::int64_t>(count)); };
+  if (batch_.keys[request.first_key].cache->loader->is_alone() && client_.fences.empty()) {
+    for (std::size_t i = 0; i < count; ++i) batch_.keys[request.first_key + i].erase();
+    write_count({replies_.tail(), client_.protocol});
+    return;
+  }
+  std::vector<Key> keys;
+  for (std::size_t i = 0; i < count; ++i) keys.push_back(batch_.keys[request.first_key + i].for_group());
+  delete_keys({context_, client_, {}, replies_.tail(), replies_}, keys, write_count);
 }
 
 }  // namespace levee::server

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <new>
 #include <utility>
 
 #include <levee/clock.hpp>
+#include <levee/detail/tag.hpp>
 #include <levee/detail/thread_record.hpp>
 
 namespace levee::detail {
@@ -26,6 +28,7 @@ class Entry {
     none,
     origin,  ///< When the entry was written, and its space. Without it both are zero.
     idle,    ///< That, and when the entry ends unless it is read.
+    tagged,  ///< Those, and its tags.
   };
 
   static constexpr unsigned era_bits = 22;
@@ -39,7 +42,8 @@ class Entry {
   /// Makes a header at the start of `block`.
   static Entry* make(void* block, Prefix prefix, std::uint16_t space, bool has_value) noexcept {
     auto* words = static_cast<Word*>(block);
-    if (prefix == Prefix::idle) ::new (words++) Word(never);
+    if (prefix == Prefix::tagged) ::new (words++) Word(0);
+if (prefix >= Prefix::idle) ::new (words++) Word(never);
     if (prefix != Prefix::none) ::new (words++) Word(space);
     return ::new (words)
         Entry(static_cast<std::uint32_t>(prefix) | (has_value ? has_value_bit : 0));
@@ -52,12 +56,13 @@ class Entry {
     copy->set_era(era());
     copy->weight_ = weight_;
     if (idles()) copy->idle_deadline() = idle_deadline().load();
-    return copy;
+    if (tags() != nullptr) copy->set_tags(*tags());
+return copy;
   }
 
   /// False for a key alone: one known to be absent, or one being loaded.
   [[nodiscard]] bool has_value() const noexcept { return (flags() & has_value_bit) != 0; }
-  [[nodiscard]] bool idles() const noexcept { return prefix() == Prefix::idle; }
+  [[nodiscard]] bool idles() const noexcept { return prefix() >= Prefix::idle; }
   [[nodiscard]] std::uint32_t weight() const noexcept { return weight_; }
   [[nodiscard]] std::uint16_t space() const noexcept {
     return static_cast<std::uint16_t>(origin());
@@ -67,6 +72,13 @@ class Entry {
   }
   [[nodiscard]] Instant expires() const noexcept { return static_cast<Instant>(life_ >> era_bits); }
   [[nodiscard]] Word& idle_deadline() const noexcept { return word_before(2); }
+
+  /// Null if it has none.
+  [[nodiscard]] const Tags* tags() const noexcept {
+    return prefix() == Prefix::tagged ? std::bit_cast<const Tags*>(word_before(3).load(std::memory_order_relaxed)) : nullptr;
+  }
+  /// Requires that prefix. Whoever destroys the entry deletes them.
+  void set_tags(Tags tags) { word_before(3).store(std::bit_cast<Instant>(new Tags(std::move(tags))), std::memory_order_relaxed); }
 
   /// Zero if the entry does not know.
   [[nodiscard]] Duration age(Instant now) const noexcept {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include <levee/detail/space.hpp>
@@ -42,6 +43,17 @@ struct Loaded {
   SharedError error{};
   Duration lifetime = Duration::max();
   bool cacheable = true;
+  /// If it is older than its load, as one from the shared tier is.
+  std::optional<Instant> written{};
+  Tier tier = Tier::source;
+
+  // The rest is a node's own.
+  bool is_shareable = true;
+  /// The value as bytes, if the cache needs those.
+  std::string bytes{};
+  std::vector<std::uint64_t> tags{};
+  /// How many tags the node had invalidated when the load began.
+  std::uint64_t tags_since = 0;
 };
 
 /// A call to a source.
@@ -71,9 +83,7 @@ class Loader {
     std::optional<Duration> timeout{};
     /// Entries that come once it holds this much weight are withheld.
     std::size_t max_weight = SIZE_MAX;
-    /// Whether it will itself run the loads that it joins, if they have not started.
-    bool adopts = false;
-  };
+    };
 
   Loader(Space& space, Fetcher fetcher);
   Loader(const Loader&) = delete;
@@ -111,6 +121,9 @@ class Loader {
     return run(flights, fetcher_, cancelled);
   }
 
+  /// Ends a flight that has not been started with an answer from elsewhere. False if it must be loaded.
+  [[nodiscard]] bool answer(local::Flight& flight, Loaded loaded) noexcept;
+
   /// Ends the flights with an error, unless they have ended. A later result is thrown away.
   void fail(FlightSpan flights, const SharedError& error) noexcept;
 
@@ -127,7 +140,15 @@ class Loader {
   /// Makes `read` give up after `timeout`. Only a Node's reads have one.
   virtual void limit(const std::shared_ptr<local::Read>& /*read*/, Duration /*timeout*/) {}
 
+ /// The last look at an answer before it is stored. If it is turned down, the key is loaded again.
+  [[nodiscard]] virtual bool accept(local::Flight& /*flight*/, Loaded& /*loaded*/) noexcept { return true; }
+  /// For a strict space: calls `then` once it has every invalidation so far, or with false if it
+  /// cannot be sure to.
+  virtual void confirm(std::function<void(bool)> then) { then(true); }
+
  private:
+  std::shared_ptr<local::Read> begin_read(std::size_t keys, const Terms& terms, Completion done);
+  Flights join(const std::shared_ptr<local::Read>& read, std::vector<NewEntry> keys, bool adopts, bool is_confirmed);
   Flights run(FlightSpan flights, const Fetcher& fetcher,
               const std::function<bool()>& cancelled) noexcept;
   std::vector<Loaded> fetch(std::span<const Entry* const> keys, const Fetcher& fetcher,

@@ -109,7 +109,7 @@ class [[nodiscard]] Reading {
 
   static Result<V> result_of(Outcome outcome, Instant now) noexcept {
     if (outcome.error) return Result<V>(std::move(outcome.error));
-    if (!outcome.entry) return {};
+    if (!outcome.entry) return {{}, outcome.tier, Duration(0)};
     return result_of(std::move(outcome.entry), outcome.tier, now);
   }
 

@@ -70,7 +70,7 @@ class Tally {
 /// One thread's share of a space's statistics.
 struct alignas(64) Tallies {
   Tally hits, misses, entries, weight, evictions, expirations;
-  Tally loads, loaded_keys, failed_keys, load_nanoseconds;
+  Tally loads, loaded_keys, failed_keys, load_nanoseconds, shared_hits, foreign_entries;
 };
 
 /// One cache's entries in a store, whose table and memory many spaces may share.
@@ -82,6 +82,9 @@ class Space {
     /// Whether entries know their age. They must in a store with other spaces, and for proofs or
     /// refresh.
     bool keeps_origin = true;
+    bool has_tags = false;
+    /// Whether only `read_confirmed` finds entries.
+    bool is_strict = false;
     /// Pools of the store: where values and where absent keys are counted and evicted.
     std::uint16_t value_pool = 0;
     std::uint16_t absent_pool = 0;
@@ -110,8 +113,16 @@ class Space {
   /// The one rule for whether an entry may be served.
   [[nodiscard]] bool is_usable(const Entry& entry, Instant now) const noexcept {
     // The proof is read first: it vouches only for the era that was current when it was given.
-    return is_proven(entry.written(), now) && entry.is_of(era()) && now < entry.deadline();
+    return is_proven(entry.written(), now) && entry.is_of(era()) && now < entry.deadline() &&
+           (entry.tags() == nullptr || are_valid(*entry.tags())) && !has_faded(entry, entry.written(), now);
   }
+
+  /// Whether a fade has got to the key of an entry or a load that dates from `written`.
+  [[nodiscard]] bool has_faded(const Entry& key, Instant written, Instant now) const noexcept {
+    return written <= fading_up_to() && is_past_its_turn(key, written, now);
+  }
+  /// Negative if there has been no fade.
+  [[nodiscard]] Instant fading_up_to() const noexcept { return fading_up_to_.load(std::memory_order_acquire); }
 
   /// Whether what was read from the source at `loaded` can still be trusted.
   [[nodiscard]] bool is_proven(Instant loaded, Instant now) const noexcept {
@@ -132,7 +143,7 @@ class Space {
     Hazard& hazard = *thread_locals.quick_hazard;
     if (hazard.load(std::memory_order_acquire) == nullptr) [[likely]] {
       const auto [cell, is_absent] = table_.glance(hash);
-      if (is_absent) {
+      if (is_absent && (alone || !options_.is_strict)) {
         tallies_.at(thread_locals.index).misses.add();
         return {};
       }
@@ -144,7 +155,7 @@ class Space {
         Guard guard(&entry, &hazard);
         // Still in the table after the hazard was set: whoever removes it will see the hazard.
         if (cell->load() == slot && (alone || entry.space() == id_) && has_key(entry) &&
-            (alone || latest < proven_until_.load(std::memory_order_acquire)) &&
+            (alone || (latest < proven_until_.load(std::memory_order_acquire) && entry.written() > fading_up_to())) &&
             entry.era() == quick_era_.load(std::memory_order_acquire) && latest < entry.expires())
             [[likely]] {
           cell->count_hit(slot);
@@ -156,6 +167,9 @@ class Space {
     const Guard::Parts found = read_generally(key());
     return {found.entry, found.hazard};
   }
+
+  /// A read that counts, by a reader who has made sure that the space is up to date.
+  [[nodiscard]] Guard read_confirmed(const KeyRef& key);
 
   /// A read that leaves no trace.
   [[nodiscard]] Guard peek(const KeyRef& key) const;
@@ -188,6 +202,11 @@ class Space {
   /// For spaces of one store, at about the cost of one.
   static void clear(std::span<Space* const> spaces);
 
+  /// Ends what there is now, key by key over `span`, in constant time. What is left of an earlier fade
+  /// ends at once. One thread at a time may call this and `finish_fade`.
+  void fade(Duration span) noexcept;
+  void finish_fade() noexcept { faded_up_to_ = fading_up_to(); }
+
   /// Declares that all changes to the source up to `moment` have been applied here.
   void prove(Instant moment) noexcept;
 
@@ -205,7 +224,8 @@ class Space {
 
  private:
   void set_era(Era era) noexcept;
-  Guard::Parts read_generally(const KeyRef& key);
+  [[nodiscard]] bool is_past_its_turn(const Entry& key, Instant written, Instant now) const noexcept;
+Guard::Parts read_generally(const KeyRef& key);
   void note_read(const Entry& entry, Instant now) const;
   [[nodiscard]] std::size_t total(Tally Tallies::* tally) const;
 
@@ -216,8 +236,11 @@ class Space {
   /// The era as entries keep it, or one that none has if a read has more to do than be counted.
   std::atomic<std::uint32_t> quick_era_{0};
   std::atomic<Instant> proven_until_;
+  std::atomic<Instant> fading_up_to_{-1};
   std::uint16_t id_;
 
+  std::atomic<Instant> faded_up_to_{-1};
+  std::atomic<Duration::rep> fade_span_{0};
   bool weighs_bytes_;
   Entry::Prefix prefix_;
   SegmentedArray<Tallies, 2> tallies_;

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <future>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <levee/detail/loader.hpp>
+#include <levee/writing.hpp>
+
+namespace levee::detail {
+
+/// Called once, on any thread and perhaps at once. It must be quick.
+using Acknowledge = std::function<void(Ack)>;
+
+/// Calls `start(Acknowledge)`, and waits for that to be called.
+template <class Start>
+Ack await_ack(Start start) {
+  const auto promise = std::make_shared<std::promise<Ack>>();
+  std::future<Ack> ack = promise->get_future();
+  start([promise](Ack result) { promise->set_value(result); });
+  return ack.get();
+}
+
+/// A node's cache, whatever its types.
+class NodeCache : public Loader {
+ public:
+  NodeCache(Space& space, Fetcher fetcher, bool is_alone) : Loader(space, std::move(fetcher)), is_alone_(is_alone) {}
+
+  /// If so, erasing a key from the space is all that invalidating it takes.
+  [[nodiscard]] bool is_alone() const noexcept { return is_alone_; }
+
+  [[nodiscard]] virtual const std::string& name() const = 0;
+  /// How long a fence on one of its keys stays open unless it is renewed.
+  [[nodiscard]] virtual Duration fence_time() const = 0;
+  /// What the group knows the key by.
+  [[nodiscard]] virtual std::string id_of(const Entry& key) const = 0;
+  virtual void invalidate(std::vector<std::string> ids, Acknowledge done) = 0;
+  virtual void clear(Duration spread, Acknowledge done) = 0;
+
+ private:
+  bool is_alone_;
+};
+
+}  // namespace levee::detail

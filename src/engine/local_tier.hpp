@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <levee/detail/key_binding.hpp>
+
+#include "coherence/event.hpp"
+#include "engine/proof.hpp"
+#include "engine/strays.hpp"
+
+namespace levee::engine {
+
+/// What the group knows a key by: its parts, with colons between them.
+std::string id_of(const key::Parts& parts);
+
+/// One cache's entries on this node, as invalidations and proofs reach them.
+class LocalTier {
+ public:
+  LocalTier(std::string name, Duration max_staleness, bool needs_log)
+      : proof(needs_log), name_(std::move(name)), max_staleness_(max_staleness) {}
+
+  /// Until then there is nothing to invalidate.
+  void open(detail::Space& space, detail::KeyBinding binding);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] Duration max_staleness() const { return max_staleness_; }
+  /// Null until it is opened.
+  [[nodiscard]] detail::Space* space() const { return space_; }
+  [[nodiscard]] const detail::KeyBinding& binding() const { return binding_; }
+  /// A key with no parts goes by its hash, which only this node knows.
+  [[nodiscard]] std::string id_of(const detail::Entry& key) const;
+
+  /// One thread at a time may call these two.
+  void apply(const coherence::Event& event);
+  void forget_fade() { fade_.reset(); }
+
+  void erase(const key::Parts& parts);
+
+  Proof proof;
+  Strays strays;
+
+ private:
+  void erase(std::string_view id);
+
+  std::string name_;
+  Duration max_staleness_;
+  detail::KeyBinding binding_;
+  std::atomic<detail::Space*> space_{nullptr};
+  std::optional<std::uint64_t> fade_;
+};
+
+}  // namespace levee::engine
