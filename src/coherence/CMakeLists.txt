@@ -1,2 +1,3 @@
-set(sources claim.cpp event.cpp fences.cpp history.cpp item.cpp member.cpp outbox.cpp sweeper.cpp)
-levee_library(coherence SOURCES ${sources} LINKS levee::local INSTALL)
+levee_library(coherence INSTALL
+  SOURCES claim.cpp event.cpp fences.cpp history.cpp item.cpp member.cpp outbox.cpp sweeper.cpp
+  LINKS levee::local)

@@ -15,17 +15,24 @@ void Fences::apply(const Event& event, Instant now) {
   next_lapse_ = std::min(next_lapse_, fence.until);
 }
 
-void Fences::forget_lapsed(Instant now) {
+std::vector<Event> Fences::take_lapsed(Instant now) {
+  // Each look goes through them all, so those that lapse close together wait for each other.
   constexpr Duration shortest_pause(1000);
-  if (now < detail::after(next_lapse_, shortest_pause)) return;
-  std::erase_if(open_, [&](const auto& each) { return each.second.until <= now; });
+  std::vector<Event> lapsed;
+  if (now < detail::after(next_lapse_, shortest_pause)) return lapsed;
   next_lapse_ = detail::never;
-  for (const auto& [name, fence] : open_) next_lapse_ = std::min(next_lapse_, fence.until);
+  std::erase_if(open_, [&](const auto& each) {
+    const auto& [event, until] = each.second;
+    if (until <= now) lapsed.push_back(event);
+    if (until > now) next_lapse_ = std::min(next_lapse_, until);
+    return until <= now;
+  });
+  return lapsed;
 }
 
-bool Fences::covers(Subject key, Instant now) const {
-  return std::any_of(open_.lower_bound({key, 0}), open_.upper_bound({key, UINT64_MAX}),
-                     [&](const auto& each) { return now < each.second.until; });
+bool Fences::covers(Subject key) const {
+  const auto first = open_.lower_bound({key, 0});
+  return first != open_.end() && first->first.first == key;
 }
 
 std::vector<Event> Fences::events(Instant now) const {

@@ -17,9 +17,10 @@ class Fences {
 
   /// Takes a `fence`, which may be open already, or an `unfence`.
   void apply(const Event& event, Instant now);
-  void forget_lapsed(Instant now);
+  /// Removes and returns those whose time is up.
+  std::vector<Event> take_lapsed(Instant now);
 
-  [[nodiscard]] bool covers(Subject key, Instant now) const;
+  [[nodiscard]] bool covers(Subject key) const;
   [[nodiscard]] std::size_t size() const { return open_.size(); }
   /// Each with the span that it has left.
   [[nodiscard]] std::vector<Event> events(Instant now) const;

@@ -56,6 +56,11 @@ LogRequest Member::request(Instant now) {
 
 bool Member::take(const LogReply& reply, Instant now) {
   const bool is_new_epoch = reply.epoch != epoch_;
+  // Records overheard since the request may have put this node past the start of the new epoch.
+  if (!reply.snapshot && (!history_ || (is_new_epoch && history_->applied().position > reply.epoch_start))) {
+    is_eager_ = true;
+    return false;
+  }
   if (is_new_epoch) enter_epoch(reply, now);
   if (reply.snapshot) start_over(reply, now);
   const bool was_resending = !outbox_.has_resent();
@@ -161,7 +166,8 @@ void Member::hear(const Event& heartbeat, std::uint64_t author, Instant now) {
 }
 
 void Member::tend(Instant now) {
-  fences_.forget_lapsed(now);
+  // A node that had not yet heard of a fence may have shared what it loaded under it.
+  for (Event& fence : fences_.take_lapsed(now)) submit({Kind::key, std::move(fence.cache), std::move(fence.id)}, now);
   // While the log is away, what is needed to make good its losses is kept.
   if (!proof_ || unsettled_since_) return;
   history_->forget_old(*proof_);
@@ -170,6 +176,7 @@ void Member::tend(Instant now) {
 
 std::uint64_t Member::valid_until(const Item& item, Subject cache, Subject key, std::string_view mark) const {
   if (!history_ || !history_->upholds(item, cache, key, Mark::decode(mark, history_->applied().lineage))) return 0;
+  if (fences_.covers(key) && keeps(Safeguard::nothing_shared_under_fence)) return 0;
   const auto is_pending = [&](Subject subject) { return outbox_.is_pending(subject) && keeps(Safeguard::pending); };
   if (is_pending(key) || is_pending(cache) || is_pending(cache_subject("")) || std::ranges::any_of(item.tags, is_pending)) return 0;
   if (!is_fading(item, cache)) return item.expires;

@@ -19,6 +19,7 @@ enum class Safeguard : std::uint8_t {
   clearing_after_gap,    ///< A node that has missed records drops what it holds.
   fences_for_newcomers,  ///< A node that joins learns of open fences.
   fences_in_new_lineage, ///< Open fences are appended again.
+  nothing_shared_under_fence, ///< A node that had not heard of it may have filled the key.
   tick_of_heartbeat,     ///< A follower's heartbeat is as old as its tick, not its arrival.
   leases,                ///< A miss waits for another node's load.
   count,

@@ -19,24 +19,25 @@ Duration Filler::longest_life(bool has_value) const {
   return has_value ? cache_.options.ttl : std::min(cache_.options.ttl, cache_.options.absent_ttl);
 }
 
-std::vector<Loaded> Filler::fetch(const detail::Fetcher& fetcher, std::span<const detail::Entry* const> keys, const source::Cancelled& cancelled) {
-  LocalTier& tier = *cache_.tier;
-  const std::uint64_t tags_since = group_.tags().count();
-  // A fence that opens later disowns the load.
-  std::vector<bool> is_fenced(keys.size());
-  for (std::size_t i = 0; group_.has_fences() && i < keys.size(); ++i) {
-    const coherence::Subject key = coherence::key_subject(tier.name(), tier.id_of(*keys[i]));
-    is_fenced[i] = group_.with_member([&](const coherence::Member& member) { return member.fences().covers(key, group_.now()); });
-  }
+Duration Filler::life_under_fence() const {
+  return cache_.options.strict ? Duration(0) : cache_.options.max_staleness - detail::coarse_clock_lag;
+}
 
+// A fence that opens later disowns the load.
+void Filler::prepare(local::Flight& flight) {
+  if (!group_.has_fences()) return;
+  if (group_.is_alone()) group_.submit({}, nullptr);  // which lets old fences lapse
+const coherence::Subject key = coherence::key_subject(cache_.name, cache_.tier->id_of(flight.key()));
+  flight.is_fenced = group_.with_member([&](const coherence::Member& member) { return member.fences().covers(key); });
+  if (flight.is_fenced) flight.take_readers_until(detail::after(flight.stamp().time, life_under_fence()));
+}
+
+std::vector<Loaded> Filler::fetch(const detail::Fetcher& fetcher, std::span<const detail::Entry* const> keys, const source::Cancelled& cancelled) {
+  const std::uint64_t tags_since = group_.tags().count();
   std::vector<Loaded> loaded = cache_.dependent->fetch(fetcher, keys, cancelled);
   for (std::size_t i = 0; i < loaded.size(); ++i) {
     Loaded& one = loaded[i];
     one.tags_since = tags_since;
-    if (is_fenced[i]) {
-      one.lifetime = cache_.options.strict ? Duration(0) : cache_.options.max_staleness - detail::coarse_clock_lag;
-      one.is_shareable = false;
-    }
     try {
       if (!one.error) describe(*keys[i], one);
     } catch (...) {
@@ -80,6 +81,10 @@ bool Filler::accept(local::Flight& flight, Loaded& loaded) {
   const bool has_value = loaded.entry != nullptr;
   if (!loaded.tags.empty() && !attach_tags(flight, loaded)) return false;
   if (loaded.tier == Tier::shared) return true;
+  if (flight.is_fenced) {
+    loaded.lifetime = life_under_fence();
+    loaded.is_shareable = false;
+  }
 
   const Duration lifetime = local::with_jitter(std::min(loaded.lifetime, longest_life(has_value)), cache_.options.jitter);
   loaded.lifetime = std::min(lifetime, cache_.options.local_ttl.value_or(lifetime));

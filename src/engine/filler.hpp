@@ -25,12 +25,14 @@ class Filler {
   std::vector<detail::Loaded> fetch(const detail::Fetcher& fetcher, std::span<const detail::Entry* const> keys, const source::Cancelled& cancelled);
   /// Nothing if it cannot be decoded.
   [[nodiscard]] std::optional<detail::Loaded> decode(const detail::Entry& key, const SharedTier::Hit& hit) const;
-  /// As `Loader::accept`.
+  /// These are as `Loader` has them.
+  void prepare(local::Flight& flight);
   bool accept(local::Flight& flight, detail::Loaded& loaded);
 
  private:
   void describe(const detail::Entry& key, detail::Loaded& loaded) const;
   bool attach_tags(local::Flight& flight, detail::Loaded& loaded);
+  [[nodiscard]] Duration life_under_fence() const;
   [[nodiscard]] Duration longest_life(bool has_value) const;
 
   Cache& cache_;

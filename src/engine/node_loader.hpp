@@ -44,6 +44,7 @@ class NodeLoader final : public detail::NodeCache, private SharedTier::Client {
   [[nodiscard]] bool may_run_here() const override;
   Flights run_here(FlightSpan flights) override;
   void limit(const std::shared_ptr<local::Read>& read, Duration timeout) override;
+  void prepare(local::Flight& flight) noexcept override { filler_->prepare(flight); }
   bool accept(local::Flight& flight, detail::Loaded& loaded) noexcept override { return filler_->accept(flight, loaded); }
   void confirm(std::function<void(bool)> then) override;
 

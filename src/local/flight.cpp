@@ -46,7 +46,8 @@ void Flight::take_readers_while(std::shared_ptr<const detail::Tags> tags) {
   has_terms_ = true;
 }
 
-bool Flight::takes_readers() const {
+bool Flight::takes_readers(detail::Instant now) const {
+  if (now >= closes_) return false;
   if (!has_terms_) return true;
   const std::lock_guard lock(mutex_);
   return tags_ && detail::are_valid(*tags_);

@@ -74,11 +74,13 @@ class Flight : public std::enable_shared_from_this<Flight> {
   void backdate(detail::Instant time) noexcept { backdated_ = time; }
   /// New readers may join only while these are valid. Null shuts them all out.
   void take_readers_while(std::shared_ptr<const detail::Tags> tags);
-  [[nodiscard]] bool takes_readers() const;
+  void take_readers_until(detail::Instant time) noexcept { closes_ = time; }
+  [[nodiscard]] bool takes_readers(detail::Instant now) const;
 
   // These are for whoever has the flight in hand.
   /// The shared tier will not do.
   bool needs_source = false;
+  bool is_fenced = false;
   unsigned retries = 0;
   /// It goes when the flight does.
   std::shared_ptr<void> context{};
@@ -105,6 +107,7 @@ class Flight : public std::enable_shared_from_this<Flight> {
   std::atomic<std::thread::id> runner_{};
 
   std::atomic<detail::Instant> backdated_{detail::never};
+  std::atomic<detail::Instant> closes_{detail::never};
   std::atomic<bool> has_terms_{false};
 
   mutable std::mutex mutex_;

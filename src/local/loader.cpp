@@ -24,7 +24,7 @@ struct Claim {
 /// A load in flight is as good as the entry that it would make.
 bool is_joinable(const Space& space, const Flight* flight, Instant now) {
   return flight != nullptr && space.is_proven(flight->fresh_as_of(), now) &&
-         flight->stamp().era == space.era() && !space.has_faded(flight->key(), flight->stamp().time, now) && flight->takes_readers();
+         flight->stamp().era == space.era() && !space.has_faded(flight->key(), flight->stamp().time, now) && flight->takes_readers(now);
 }
 
 Claim claim(Space& space, NewEntry& key) {
@@ -63,6 +63,8 @@ class Batch {
     }
     std::ranges::reverse(leaders_);
   }
+
+  [[nodiscard]] std::span<Flight* const> leaders() const { return leaders_; }
 
   [[nodiscard]] std::vector<const Entry*> keys() const {
     std::vector<const Entry*> keys;
@@ -228,6 +230,7 @@ Loader::Flights Loader::run(FlightSpan flights, const Fetcher& fetcher,
   const Batch batch(space_, flights);
   const std::vector<const Entry*> keys = batch.keys();
   if (keys.empty()) return {};
+  for (Flight* flight : batch.leaders()) prepare(*flight);
   std::vector<Loaded> loaded = fetch(keys, fetcher, cancelled);
   // Smaller batches of slow or large keys spread over more of the source's threads.
   if (loaded.size() < keys.size()) {

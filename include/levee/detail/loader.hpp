@@ -140,7 +140,9 @@ class Loader {
   /// Makes `read` give up after `timeout`. Only a Node's reads have one.
   virtual void limit(const std::shared_ptr<local::Read>& /*read*/, Duration /*timeout*/) {}
 
- /// The last look at an answer before it is stored. If it is turned down, the key is loaded again.
+ /// Called just before the source is asked.
+  virtual void prepare(local::Flight& /*flight*/) noexcept {}
+  /// The last look at an answer before it is stored. If it is turned down, the key is loaded again.
   [[nodiscard]] virtual bool accept(local::Flight& /*flight*/, Loaded& /*loaded*/) noexcept { return true; }
   /// For a strict space: calls `then` once it has every invalidation so far, or with false if it
   /// cannot be sure to.
