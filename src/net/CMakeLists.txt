@@ -1,1 +1,1 @@
-levee_library(net SOURCES address.cpp cores.cpp INSTALL)
+levee_library(net SOURCES address.cpp cores.cpp url.cpp LINKS fmt::fmt INSTALL)

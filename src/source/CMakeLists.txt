@@ -14,6 +14,7 @@ levee_library(source
           postgres/catalog.cpp postgres/connection.cpp postgres/horizon.cpp postgres/types.cpp
           postgres/vendor.cpp
           mysql/catalog.cpp mysql/connection.cpp mysql/statement.cpp mysql/vendor.cpp
-  LINKS levee::key CURL::libcurl PkgConfig::levee_clients SQLite::SQLite3 fmt::fmt Threads::Threads
+  LINKS levee::key levee::net CURL::libcurl PkgConfig::levee_clients SQLite::SQLite3 fmt::fmt
+        Threads::Threads
   INSTALL)
 target_link_libraries(levee_source PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
