@@ -33,8 +33,8 @@ install_build_packages() {
   local curl=(libcurl4-openssl-dev)
   if compgen -G '/usr/include/*/curl/curl.h' >/dev/null; then curl=(); fi
   install_packages g++ cmake ninja-build pkgconf "${boost[@]}" "${curl[@]}" libcli11-dev libfmt-dev \
-    libmariadb-dev libpq-dev libspdlog-dev libsqlite3-dev libtomlplusplus-dev libxxhash-dev \
-    nlohmann-json3-dev redis-tools sqlite3
+    libmariadb-dev libmemcached-dev libpq-dev libspdlog-dev libsqlite3-dev libssl-dev \
+    libtomlplusplus-dev libxxhash-dev nlohmann-json3-dev redis-tools sqlite3
 }
 
 # The servers' programs without their services: the tests start their own.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -11,7 +12,9 @@
 
 namespace levee::redis {
 
-/// A Lua script. It is sent by its digest, and whole to a server that does not have it.
+enum class Mode : std::uint8_t { standalone, sentinel, cluster };
+
+/// A Lua script. It is sent whole once on each connection, and then by its digest.
 class Script {
  public:
   explicit Script(std::string source);
@@ -56,14 +59,19 @@ class Client {
   /// Calls `task` on the client's thread after `delay`, unless the client closes first.
   void schedule(Duration delay, std::function<void()> task);
 
-  [[nodiscard]] bool is_cluster() const;
+  [[nodiscard]] Mode mode() const;
+  [[nodiscard]] bool is_cluster() const { return mode() == Mode::cluster; }
+  /// The one that named the URL.
+  [[nodiscard]] const std::string& setting() const;
+  /// Why requests to some primary fail at once. Empty when none do.
+  [[nodiscard]] std::string trouble() const;
 
   /// Fails what is outstanding and ends the thread. Later requests are dropped, with no call.
   void close();
 
  private:
   class State;
-  std::unique_ptr<State> state_;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace levee::redis
