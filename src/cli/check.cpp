@@ -7,6 +7,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/node.hpp"
+#include "cli/service.hpp"
 #include "config/units.hpp"
 #include "follow/feed.hpp"
 #include "source/url.hpp"
@@ -33,6 +34,8 @@ std::string subject_of(const CacheOptions& cache) {
 }  // namespace
 
 void check(const std::filesystem::path& file) {
+  // A signal must not end this while it has a replication slot in the making.
+  const Service service;
   const ConfiguredNode node(file);
   const config::Config& config = node.config;
   if (const auto folder = std::filesystem::path(config.server.listen.path).parent_path();

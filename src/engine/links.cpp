@@ -80,7 +80,7 @@ class Linker {
       if (use.table.is_view) result_.links.push_back({&own, {use.table}});
       if (std::ranges::none_of(result_.links, watches_it)) missing.push_back(use.table.name);
     }
-    if (missing.empty()) return;
+    if (missing.empty()) return advise_on_query();
     throw OptionError(
         fmt::format("it reads {0}, which depends_on does not name, so changes there would be "
                     "missed; add {{ PLACEHOLDER = "
@@ -99,7 +99,7 @@ class Linker {
     }
     if (!dependency.keys.empty() && !dependency.columns.empty())
       throw OptionError("give keys or placeholders, not both");
-    const Table table = source->database()->table(table_name, "table");
+    const Table table = find_table(*source, name, table_name);
     const std::vector<std::string> columns = columns_in_order(table, dependency);
     if (source->follower() == nullptr) {
       result_.advice.push_back(
@@ -112,6 +112,43 @@ class Linker {
       add_lookup(*source, table, dependency.keys);
     } else {
       add_columns(*source, table, columns);
+    }
+  }
+
+  /// The cache's own source may have a schema of the same name.
+  Table find_table(Source& source, const std::string& name,
+                   const std::string& within_source) const {
+    const auto use =
+        std::ranges::find(uses_, name, [](const sql::TableUse& each) { return each.table.name; });
+    if (&source == &cache_.source && use != uses_.end()) return use->table;
+    return source.database()->table(within_source, "table");
+  }
+
+  /// The query's text cannot prove these, so they are no errors.
+  void advise_on_query() {
+    const sql::Select select(cache_.options.query, cache_.source.server()->vendor().dialect());
+    for (const auto& [table, columns] : uses_) {
+      const auto reads =
+          std::ranges::count(select.mentions(), text::lower(table.bare_name),
+                             [](const auto& mention) { return text::lower(mention.name); });
+      std::ptrdiff_t forms = 0;
+      for (const Link& link : result_.links) {
+        if (link.source != &cache_.source || link.watch.table.id != table.id || reads == 0)
+          continue;
+        forms += link.watch.keys.empty() ? reads : 1;
+        for (std::size_t part = 0; link.gives_parts() && part < cache_.parts.size(); ++part) {
+          if (select.equates(cache_.parts[part], link.watch.keys[part])) continue;
+          result_.advice.push_back(fmt::format(
+              "depends_on {} has {} = \"{}\", but the query does not seem to compare those by =; "
+              "if it does not, changes will be missed, so give keys or \"all\"",
+              table.name, cache_.parts[part], link.watch.keys[part]));
+        }
+      }
+      if (forms >= reads) continue;
+      result_.advice.push_back(
+          fmt::format("the query reads {} {} times; unless all find its rows by the same column, "
+                      "give depends_on a list with a form for each",
+                      table.name, reads));
     }
   }
 
@@ -136,7 +173,13 @@ class Linker {
         throw OptionError(fmt::format("write PLACEHOLDER = \"COLUMN\"; the key has no {{{}}}{}",
                                       placeholder, text::did_you_mean(placeholder, parts)));
       }
-      columns[static_cast<std::size_t>(part - parts.begin())] = table.column(column, "table").name;
+      const Column& found = table.column(column, "table");
+      if (found.format.delimiter != 0) {
+        throw OptionError(
+            fmt::format("'{0}' is an array; write keys = \"select unnest(:{0}::{1})\"", found.name,
+                        found.type));
+      }
+      columns[static_cast<std::size_t>(part - parts.begin())] = found.name;
     }
     if (std::ranges::count(columns, "") == 0) return columns;
     if (!dependency.columns.empty()) {
@@ -191,6 +234,7 @@ class Linker {
       throw OptionError("keys uses no :column of the changed row; write \"all\" instead");
 
     Link& link = add_watch(source, table, columns);
+    link.watch.takes_nulls = true;
     link.lookup = std::make_unique<sql::Reader>(*source.server(), CacheOptions{.query = query},
                                                 placeholders, sql::Shape::keys);
     const std::vector<std::string> results = link.lookup->check();

@@ -21,6 +21,8 @@ struct Watch {
   std::vector<std::string> keys{};
   /// The other columns whose changes matter. Nothing for all.
   std::optional<std::set<std::string>> used{};
+  /// Whether a NULL among the keys is reported, as `sql::null_argument`, rather than match nothing.
+  bool takes_nulls = false;
 };
 
 /// What has changed under each watch. Where that is too much to list, it is the whole table.

@@ -40,7 +40,7 @@ std::string misfit(const Watch& watch, const std::optional<source::Table>& now) 
 }
 
 Tap tap_for(std::size_t number, const Watch& watch, const source::Table& now) {
-  Tap tap{.watch = number};
+  Tap tap{.watch = number, .takes_nulls = watch.takes_nulls};
   for (const std::string& key : watch.keys) tap.keys.push_back(*now.find(key));
   if (!watch.used) return tap;
   std::set<std::string> used;

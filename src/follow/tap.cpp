@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "source/sql/connection.hpp"
+
 namespace levee::follow {
 namespace {
 
@@ -30,9 +32,13 @@ KeyState read_key(const Tap& tap, const RowChange& row, std::span<const Cell> ce
     if (index >= std::min(row.names.size(), cells.size())) return KeyState::unknown;
     const Cell& cell =
         cells[index].state == missing && !unchanged.empty() ? unchanged[index] : cells[index];
-    if (cell.state == null) return KeyState::has_null;
+    if (cell.state == null && !tap.takes_nulls) return KeyState::has_null;
+    if (cell.state == null) {
+      key.emplace_back(source::sql::null_argument);
+      continue;
+    }
     auto part = cell.state == present ? row.spell(column, index, cell.bytes) : std::nullopt;
-    if (!part) return KeyState::unknown;
+    if (!part || part == source::sql::null_argument) return KeyState::unknown;
     key.push_back(std::move(*part));
   }
   return KeyState::known;

@@ -25,6 +25,7 @@ struct Tap {
   std::vector<std::string> layout{};
   /// If not, only the old values of `keys` can be trusted.
   bool sees_old_values = true;
+  bool takes_nulls = false;
   bool takes_inserts = true;
   bool takes_updates = true;
   bool takes_deletes = true;

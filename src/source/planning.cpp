@@ -93,15 +93,16 @@ std::vector<std::string> member_labels(std::span<const std::string> names, bool 
 }
 
 std::vector<std::string> advise_on_key(const Table& table, const std::vector<std::string>& columns,
-                                       Rows rows, bool scans, const Quote& quote) {
+                                       Rows rows, bool scans, const Quote& quote,
+                                       std::string_view how_to_index) {
   std::vector<std::string> advice;
   if (scans) {
     std::vector<std::string> quoted(columns.size());
     std::ranges::transform(columns, quoted.begin(), quote);
     advice.push_back(fmt::format(
-        "no index serves the key, so each miss scans the table; run: CREATE INDEX {} ON {} ({});",
-        quote(fmt::format("{}_by_{}", table.bare_name, fmt::join(columns, "_"))), table.id,
-        fmt::join(quoted, ", ")));
+        "no index serves the key, so each miss scans the table; run: CREATE INDEX {}{} ON {} ({});",
+        how_to_index, quote(fmt::format("{}_by_{}", table.bare_name, fmt::join(columns, "_"))),
+        table.id, fmt::join(quoted, ", ")));
   }
   if (rows == Rows::one && !table.is_unique(columns)) {
     advice.push_back(

@@ -42,6 +42,7 @@ std::vector<std::string> member_labels(std::span<const std::string> names, bool 
 
 /// What to change so that a table serves well by these columns.
 std::vector<std::string> advise_on_key(const Table& table, const std::vector<std::string>& columns,
-                                       Rows rows, bool scans, const Quote& quote);
+                                       Rows rows, bool scans, const Quote& quote,
+                                       std::string_view how_to_index = "");
 
 }  // namespace levee::source

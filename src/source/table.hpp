@@ -55,6 +55,10 @@ struct Table {
   std::vector<std::string> primary_key{};
   /// Each set of columns that no two rows share: the primary key first, `row_id` last.
   std::vector<std::vector<std::string>> unique_keys{};
+  /// MySQL's storage engine.
+  std::string engine{};
+  /// MariaDB keeps its old rows, and logs a delete as an update.
+  bool is_versioned = false;
   /// The statements that would let Levee read it.
   std::string grant{};
 

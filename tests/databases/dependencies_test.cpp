@@ -1,6 +1,7 @@
 #include <tuple>
 
 #include "databases/fixture.hpp"
+#include "engine/engine.hpp"
 #include "support/http_server.hpp"
 #include "support/sqlite_file.hpp"
 
@@ -65,6 +66,40 @@ TEST_F(Dependencies, ALookupThatFailsClearsTheCache) {
   const auto cache = open(orders_of_user);
   EXPECT_EQ(dropped_by(cache, "update products set title = 'a' where id = 8"), "2");
   EXPECT_EQ(dropped_by(cache, "update products set title = 'b' where id = 7"), "123");
+}
+
+TEST_F(Dependencies, ALookupIsGivenNulls) {
+  orders_of_user.depends_on.find("orders")->second = {
+      .keys = "select id from users where id = :user_id or id = :product_id"};
+  const auto cache = open(orders_of_user);
+  EXPECT_EQ(dropped_by(cache, "insert into orders values (40, null, 2, 1)"), "2");
+  EXPECT_EQ(dropped_by(cache, "update orders set user_id = 3, product_id = null where id = 40"),
+            "23");
+}
+
+TEST_F(Dependencies, CheckDoubtsThoseThatTheQueryDoesNotBearOut) {
+  const auto advice = [&](CacheOptions options) {
+    options.source = "db";
+    return engine::Engine({.sources = {{"db", source}}, .caches = {{"c", options}}})
+        .advice()
+        .caches.at("c");
+  };
+  EXPECT_THAT(advice(orders_of_user), testing::IsEmpty());
+  EXPECT_THAT(
+      advice(
+          {.key = "{id:int}",
+           .query = "select b.name from users a join users b on b.id = a.visits where a.id = :id",
+           .depends_on = {{"users", {{{"id", "id"}}}}}}),
+      testing::ElementsAre(HasSubstr("reads users 2 times")));
+  EXPECT_THAT(advice({.key = "{n:int}",
+                      .query = "select name from users where visits = :n",
+                      .depends_on = {{"users", {{{"n", "id"}}}}}}),
+              testing::ElementsAre(HasSubstr("does not seem to compare")));
+  execute(either("create function rate() returns int language sql as 'select 1'",
+                 "create function rate() returns int reads sql data return 1") +
+          "; create view rated as select id, rate() as r from users");
+  EXPECT_THAT(advice({.key = "{id}", .table = "rated", .depends_on = {{"users", {}}}}),
+              testing::ElementsAre(HasSubstr("rate()")));
 }
 
 TEST_F(Dependencies, ATableMayBearOnACacheInTwoWays) {

@@ -81,9 +81,69 @@ TEST_F(Mysql, AKeyInAnotherCharacterSetIsNeverStale) {
   settle();
   const auto results = words.get_many({"für", "😀", "a"});
   EXPECT_EQ(shown(results[0]) + shown(results[2]), R"({"v":1}{"v":1})");
-  EXPECT_FALSE(results[1].has_value());
+  EXPECT_EQ(shown(results[1]), "absent");
   commit("update words set v = 2 where word = 'für'");
   EXPECT_EQ(shown(words.get("für")), R"({"v":2})");
+}
+
+TEST_F(Mysql, TheServersSessionDefaultsChangeNoValue) {
+  execute("alter table users modify name char(9); update users set name = 'é😀'");
+  execute(
+      "set @mode = @@global.sql_mode; set global init_connect = 'set names latin1', sql_mode = "
+      "'ANSI_QUOTES,PAD_CHAR_TO_FULL_LENGTH,NO_BACKSLASH_ESCAPES'");
+  EXPECT_EQ(shown(warm_names().get(1)), named("é😀"));
+  execute("set global init_connect = '', sql_mode = @mode");
+}
+
+TEST_F(Mysql, ColumnsMovedByUnloggedDdlAreNoticed) {
+  const auto names = warm_names();
+  execute(
+      "set sql_log_bin = 0; alter table users add z int not null default 0 first; set sql_log_bin "
+      "= 1");
+  for (const char* who : {"Amy", "Ada"}) {
+    commit(fmt::format("update users set name = '{}' where id = 1", who));
+    EXPECT_EQ(shown(names.get(1)), named(who));
+  }
+}
+
+TEST_F(Mysql, ADeleteFromAVersionedTableIsOne) {
+  if (!is_mariadb()) GTEST_SKIP();
+  execute(
+      "alter table users add system versioning; create table orders (id int primary key, who int "
+      "references users (id) on delete cascade); insert into orders values (1, 1), (2, 2)");
+  const auto orders = open({.key = "{id}", .table = "orders"});
+  const auto names = warm_names();
+  for (const int id : {1, 2}) {
+    EXPECT_TRUE(orders.get(id).has_value() && names.get(id).has_value());
+    commit(fmt::format("delete from users where id = {}", id));
+    EXPECT_EQ(shown(names.get(id)) + shown(orders.get(id)), "absentabsent");
+  }
+}
+
+TEST_F(Mysql, OddTypesAreServedOrRefused) {
+  execute(
+      "create table odd (b bit(8) primary key, y year unique, f float, j text); insert into odd "
+      "values (65, 0, 0.99, '[1]');"
+      "create table part (id int primary key) engine = myisam; create table merged (id int primary "
+      "key) engine = merge union = (part)");
+  EXPECT_THAT(refusal({.key = "{f}", .table = "odd"}), HasSubstr("FLOAT"));
+  EXPECT_THAT(refusal({.key = "{id}", .table = "merged"}), HasSubstr("kept elsewhere"));
+  const auto by_bits = open({.key = "{b}", .table = "odd", .columns = {"j"}});
+  EXPECT_EQ(shown(by_bits.get(65)), R"({"j":"[1]"})");
+  EXPECT_EQ(shown(open({.key = "{y:int}",
+                        .query = "select max(b) as b from odd where y = :y",
+                        .depends_on = {{"odd", {}}}})
+                      .get(0)),
+            R"({"b":65})");
+  commit("alter table odd modify j json");
+  EXPECT_EQ(shown(by_bits.get(65)), R"({"j":[1]})");
+  commit("update odd set j = '2'");
+  EXPECT_EQ(shown(by_bits.get(65)), R"({"j":2})");
+  if (!app.value("select version()").starts_with("9.")) return;
+  execute(
+      "create table points (id int primary key, v vector(1)); insert into points values (1, "
+      "string_to_vector('[1]'))");
+  EXPECT_EQ(shown(open({.key = "{id}", .table = "points"}).get(1)), R"({"id":1,"v":"AACAPw=="})");
 }
 
 TEST_F(Mysql, PartialJsonUpdatesAndTaggedGtidsAreRead) {

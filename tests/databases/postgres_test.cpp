@@ -1,4 +1,5 @@
 #include "databases/fixture.hpp"
+#include "source/trip.hpp"
 
 namespace levee::test {
 namespace {
@@ -43,6 +44,44 @@ TEST_F(Postgres, NoHeartbeatPassesACommitThatIsNotFlushedYet) {
     commit(fmt::format("update users set name = '{}' where id = 1", who));
     EXPECT_EQ(shown(names.get(1)), named(who));
   }
+}
+
+TEST_F(Postgres, NorOneThatAStalledWriterCannotFlush) {
+  const auto names = warm_names();
+  const pid_t writer =
+      std::stoi(app.value("select pid from pg_stat_activity where backend_type = 'walwriter'"));
+  kill(writer, SIGSTOP);
+  execute("set synchronous_commit = off; update users set name = 'Amy'");
+  clock->advance(1ms);
+  // Twice the server's bound on such a delay.
+  for (const auto late = levee::source::after(1200ms); !late() && node().status()[0].lag != 0ms;)
+    std::this_thread::sleep_for(5ms);
+  clock->advance(staleness);
+  EXPECT_EQ(shown(names.get(1)), named("Amy"));
+  kill(writer, SIGCONT);
+}
+
+TEST_F(Postgres, AViewsOwnErrorIsNotAbsence) {
+  execute(
+      R"(create table raw (id int, body text); insert into raw values (1, '{"price": $5}'), (2, '[ $1'); create view parsed as select id, body::jsonb from raw)");
+  source.follow = false;
+  for (const auto& result : open({.key = "{id}", .table = "parsed"}).get_many({1, 2}))
+    EXPECT_TRUE(result.failed());
+}
+
+TEST_F(Postgres, FullIdentityIsNotAskedForWhereItWouldBreakUpdates) {
+  execute("create publication warehouse for table users (id, visits)");
+  EXPECT_THAT(refusal({.key = "{visits}", .table = "users"}),
+              AllOf(HasSubstr("USING INDEX"), Not(HasSubstr("run:"))));
+}
+
+TEST_F(Postgres, ALockOnOneTableLeavesTheOthersFollowed) {
+  create("create table other (id int primary key)");
+  const auto names = warm_names();
+  SqlClient migration = server.client(name);
+  migration.execute("begin; lock table other");
+  commit("alter table users add note text");
+  EXPECT_EQ(trouble(), "");
 }
 
 TEST_F(Postgres, ItNeverStaysASynchronousStandby) {

@@ -50,6 +50,16 @@ TEST_F(Replicas, TheyTakeLoadsOnlyWhileTheyHaveEveryCommit) {
   }
   ASSERT_TRUE(await([&] { return reload() == from(replica, "v19"); }));
 
+  // What an open transaction has written is not flushed, and need not be.
+  SqlClient writer = primary.client(name);
+  execute(either("set synchronous_commit = on", "do 0"));
+  for (int round = 0; round < 5; ++round) {
+    execute("update users set visits = visits + 1 where id = 2");
+    writer.execute("begin; update users set visits = 1 where id = 3");
+    EXPECT_EQ(reload(), from(replica, "v19"));
+    writer.execute("commit");
+  }
+
   pause_replica(true);
   commit("update users set name = 'Amy'");
   EXPECT_EQ(shown(cache.get(1)), from(primary, "Amy"));
@@ -63,13 +73,14 @@ TEST_F(Replicas, TheyTakeLoadsOnlyWhileTheyHaveEveryCommit) {
 
   // The two the wrong way round.
   Node swapped({.sources = {{"db", {.url = replica.url(credentials, name), .follow = false}}}});
-  if (is_postgres()) {
+  if (installation().flavor != Flavor::mysql) {
     EXPECT_THAT(
         [&] {
           Node({.sources = {{"db", {.url = replica.url(credentials, name), .follow = true}}},
                 .caches = {{"c", {.key = "{id}", .source = "db", .table = "users"}}}});
         },
-        testing::ThrowsMessage<OptionError>(HasSubstr("is a standby")));
+        testing::ThrowsMessage<OptionError>(
+            HasSubstr(either("is a standby", "log_slave_updates"))));
   }
   EXPECT_TRUE(swapped.cache<int>("c", {.key = "{id}", .source = "db", .table = "users"})
                   .get(1)

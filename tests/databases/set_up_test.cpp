@@ -80,7 +80,7 @@ TEST_F(SetUpByHand, InitAndCheckLeadFromNothingToAFollowedCache) {
        is_postgres()
            ? Words{"ALTER SYSTEM SET wal_level = logical;", "ALTER ROLE app WITH REPLICATION;",
                    "ALTER TABLE public.tags REPLICA IDENTITY FULL;",
-                   "CREATE PUBLICATION levee FOR TABLE public.private, public.tags, public.users;"}
+                   "CREATE PUBLICATION levee FOR TABLE public.private, public.tags, public.users"}
            : Words{"binlog_format = ROW;",
                    "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO `app`@`%`;"}) {
     EXPECT_THAT(refused, exits(3, statement));

@@ -45,6 +45,7 @@ class Http : public testing::Test {
 
 TEST_F(Http, OnlyA200IsAValueAndOnlyA404IsAbsent) {
   const HttpServer service([](const HttpRequest& request) -> std::string {
+    if (request.target == "/head") return "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Ty";
     if (request.target == "/cut")
       return "HTTP/1.1 200 OK\r\nContent-Length: 9\r\nConnection: close\r\n\r\nhalf";
     return http_response(std::stoi(request.target.substr(1)), std::string("\xFF\0x", 3));
@@ -56,7 +57,8 @@ TEST_F(Http, OnlyA200IsAValueAndOnlyA404IsAbsent) {
   for (const char* status : {"202", "206", "301", "403", "410", "500"})
     EXPECT_EQ(read(cache, status),
               std::string("failed: the service answered with status ") + status);
-  EXPECT_THAT(read(cache, "cut"), testing::StartsWith("failed"));
+  for (const char* key : {"cut", "head"})
+    EXPECT_THAT(read(cache, key), testing::StartsWith("failed"));
   EXPECT_EQ(cache.size(), 2U);
 }
 

@@ -67,6 +67,8 @@ TEST(SqlText, TablesAreFoundWhereverTheyCanStand) {
                       "select m, n from d"),
             "a b c d ");
   EXPECT_EQ(mentioned("select 1 from a join b on a.order = b.select, c"), "a b c ");
+  EXPECT_EQ(mentioned("select extract(year from day), trim((select x from a) from y) from b"),
+            "a b ");
   EXPECT_EQ(mentioned("select 1 from only, a, { oj b left join c on 1 }"), "only a b c ");
 }
 
@@ -79,7 +81,7 @@ TEST(SqlText, AColumnIsUnusedOnlyIfNothingCouldReadIt) {
         "select u.* from users u", "select distinct on (id) * from users",
         "select to_json(u) from users u", "select users from users",
         "select u.describe from users u", "select a from users u(a, b)",
-        "select 1 from users natural join t", "table users",
+        "select 1 from users natural join t", "table users", "select xmin from users",
         "select j from (users join t on true) j", "select id from a_view"}) {
     EXPECT_EQ(used(sql), std::nullopt) << sql;
   }

@@ -4,6 +4,7 @@
 
 #include "cli/init/secrets.hpp"
 #include "cli/init/toml.hpp"
+#include "source/sql/query.hpp"
 #include "text/names.hpp"
 
 namespace levee::cli {
@@ -53,7 +54,11 @@ std::string columns_setting(const Names& columns) {
 
 std::string CacheWriter::section(const source::Table& table) {
   if (table.name.empty()) throw OptionError("it has no name");
-  const Names& key = key_columns(table);
+  Names key = key_columns(table);
+  // A time has colons, which only the last part of a key can.
+  std::ranges::stable_partition(key, [&](const std::string& name) {
+    return table.find(name)->type.find("time") == std::string::npos;
+  });
   // Distinct prefixes without a colon cannot overlap.
   const std::string prefix = prefixes_.claim(replaced(text::lower(table.name), ':', "_"));
   CacheOptions cache{.key = key_pattern(prefix, table, key), .table = table.name};
@@ -63,8 +68,18 @@ std::string CacheWriter::section(const source::Table& table) {
     (looks_secret(column.name) ? secrets : cache.columns).push_back(column.name);
   }
   if (cache.columns.empty() && !secrets.empty()) throw OptionError("all its columns look secret");
-  const Names needs = database_.prepare(cache, key::Pattern(cache.key))->needs();
+  const auto query = database_.prepare(cache, key::Pattern(cache.key));
+  const Names needs = query->needs();
   if (!needs.empty()) throw OptionError(needs.front());
+  std::string dependencies;
+  auto* const on_server = dynamic_cast<source::sql::Query*>(query.get());
+  for (const auto& use :
+       on_server != nullptr ? on_server->uses() : std::vector<source::sql::TableUse>()) {
+    if (use.table.is_view || use.table.id == table.id) continue;
+    dependencies += fmt::format("depends_on.{} = \"all\"  # its row policy reads this\n",
+                                toml_string(use.table.name));
+    watches_.push_back({use.table});
+  }
   watches_.push_back({table, key});
 
   std::string text = fmt::format("[cache.{}]\n", names_.claim(bare(table.name, "table")));
@@ -77,7 +92,7 @@ std::string CacheWriter::section(const source::Table& table) {
     text += fmt::format("# Left out, as they look secret: {}\n",
                         fmt::join(toml_strings(secrets), ", "));
   }
-  return text + columns_setting(cache.columns);
+  return text + columns_setting(cache.columns) + dependencies;
 }
 
 }  // namespace levee::cli

@@ -66,7 +66,9 @@ Target server_target(const std::string& url) {
 Target target_of(const std::string& database) {
   const bool is_url =
       database.find("://") != std::string::npos && !source::sqlite::path_of(database);
-  if (database.empty() || (is_url && !source::is_server(source::find_kind(database)))) {
+  // libpq has a form with keywords, which as a path would be quoted in an error.
+  if (database.empty() || (!is_url && database.find("password=") != std::string::npos) ||
+      (is_url && !source::is_server(source::find_kind(database)))) {
     throw OptionError("the database must be a SQLite file, or a postgresql:// or mysql:// URL");
   }
   return is_url ? server_target(database) : file_target(database);

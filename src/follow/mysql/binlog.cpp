@@ -161,7 +161,7 @@ bool Decoder::read_event(std::uint8_t type, bool is_ignorable, Bytes body, const
     case events::anonymous_gtid:
       throw std::runtime_error("a transaction has no GTID; gtid_mode must be ON");
     case events::table_map:
-      read_table_map(body);
+      read_table_map(body, taps, backlog.open());
       return false;
     case events::insert_v1:
     case events::update_v1:
@@ -203,7 +203,15 @@ bool Decoder::read_event(std::uint8_t type, bool is_ignorable, Bytes body, const
   }
 }
 
-void Decoder::read_table_map(Bytes body) {
+bool Decoder::is_reshaped(const std::string& name, std::size_t columns, std::string_view shape,
+                          const Tap& tap) {
+  auto& [last, told] = shapes_[name];
+  const bool differs = last ? last != shape : columns != tap.layout.size();
+  last = shape;
+  return differs && std::exchange(told, shape) != shape;
+}
+
+void Decoder::read_table_map(Bytes body, const Taps& taps, Changes& changes) {
   TableMap& table = tables_[body.little_endian(6)];
   body.take(2);  // flags
   const std::string_view schema = body.take(body.byte());
@@ -212,6 +220,12 @@ void Decoder::read_table_map(Bytes body) {
   body.take(1);
   const std::string_view column_types = body.take(read_packed(body));
   Bytes metadata(body.take(read_packed(body)));
+  const auto [first, last] = taps.equal_range(table.name);
+  if (first != last &&
+      is_reshaped(table.name, column_types.size(),
+                  std::string(column_types).append(metadata.rest()), first->second)) {
+    std::for_each(first, last, [&](const auto& tap) { changes.add_reshaped(tap.second.watch); });
+  }
   for (const char type : column_types) {
     const std::optional<Field> field = Field::read(static_cast<std::uint8_t>(type), metadata);
     if (!field) return table.fields.reset();
@@ -277,6 +291,10 @@ bool Decoder::read_query(Bytes body, const Taps& taps, Backlog& backlog) {
   };
   if (begins_with({"begin", "savepoint", "release"})) return false;
   if (begins_with({"commit", "rollback", "analyze", "optimize", "flush"})) return true;
+  const bool is_of_an_account =
+      tokens.size() > 1 &&
+      (tokens[1].is("user") || tokens[1].is("role") || tokens[1].is("password"));
+  if (is_of_an_account && begins_with({"create", "alter", "drop", "rename", "set"})) return true;
   if (begins_with({"create", "alter", "drop", "rename", "truncate", "repair", "grant", "revoke"})) {
     note_ddl(statement, taps, backlog.open());
   } else {

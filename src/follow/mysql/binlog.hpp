@@ -30,7 +30,10 @@ class Decoder {
   void decode(std::string_view event, const Taps& taps, Backlog& backlog);
 
   /// For when the taps change, since what is remembered was decoded by the old ones.
-  void forget_prepared() { prepared_.clear(); }
+  void forget_layouts() {
+    prepared_.clear();
+    for (auto& [name, shape] : shapes_) shape.last.reset();
+  }
 
  private:
   struct TableMap {
@@ -39,10 +42,19 @@ class Decoder {
     std::optional<std::vector<Field>> fields;
   };
 
+  struct Shape {
+    std::optional<std::string> last;
+    /// Hidden columns make a table differ from the catalog for good, so each shape is told once.
+    std::string told;
+  };
+
   /// Returns whether a transaction may end with the event.
   bool read_event(std::uint8_t type, bool is_ignorable, Bytes body, const Taps& taps,
                   Backlog& backlog);
-  void read_table_map(Bytes body);
+  void read_table_map(Bytes body, const Taps& taps, Changes& changes);
+  /// Whether a table has changed shape by DDL that was not logged.
+  bool is_reshaped(const std::string& name, std::size_t columns, std::string_view shape,
+                   const Tap& tap);
   void read_rows(std::uint8_t type, Bytes body, const Taps& taps, Changes& changes);
   bool read_query(Bytes body, const Taps& taps, Backlog& backlog);
   bool read_xa(std::string_view statement, const Taps& taps, Changes& changes);
@@ -52,6 +64,7 @@ class Decoder {
   bool has_checksums_ = false;
   Commit gtid_;
   std::map<std::uint64_t, TableMap> tables_;
+  std::map<std::string, Shape> shapes_;
   /// The changes of XA transactions, which are logged when they prepare, by their ids.
   std::map<std::string, Changes> prepared_;
   std::vector<Cell> before_;

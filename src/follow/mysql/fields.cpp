@@ -118,9 +118,9 @@ std::optional<std::string> spell_label(const source::Column& column, std::string
   return labels[index];
 }
 
-bool has_wide_characters(const source::Column& column) {
-  return column.charset == "ucs2" || column.charset.starts_with("utf16") ||
-         column.charset == "utf32";
+bool differs_from_ascii(const source::Column& column) {
+  return column.charset == "swe7" || column.charset == "ucs2" ||
+         column.charset.starts_with("utf16") || column.charset == "utf32";
 }
 
 std::optional<std::string> spell_string(const Field& field, const source::Column& column,
@@ -130,7 +130,7 @@ std::optional<std::string> spell_string(const Field& field, const source::Column
   if (column.holds == Holds::text) {
     const bool is_ascii = std::ranges::all_of(value, [](unsigned char c) { return c < 0x80; });
     const bool is_utf8 =
-        column.charset.starts_with("utf8") || (is_ascii && !has_wide_characters(column));
+        column.charset.starts_with("utf8") || (is_ascii && !differs_from_ascii(column));
     return is_utf8 ? std::optional(std::move(text)) : std::nullopt;
   }
   // The binlog leaves out the zeros at the end of a fixed string.
@@ -209,6 +209,8 @@ std::optional<std::string> Field::spell(const source::Column& column,
       const unsigned since_1900 = Bytes(value).byte();
       return fmt::to_string(since_1900 == 0 ? 0 : 1900 + since_1900);
     }
+    case types::bit:
+      return fmt::to_string(Bytes(value).big_endian(value.size()));
     case types::decimal:
       return spell_decimal(*this, value);
     case types::date: {
@@ -234,9 +236,9 @@ bool Field::is_json() const { return type == types::json; }
 bool can_spell(const source::Column& column) {
   using Holds = source::Column::Holds;
   if (column.holds == Holds::text)
-    return !has_wide_characters(column) && !column.type.starts_with("set(");
+    return !differs_from_ascii(column) && !column.type.starts_with("set(");
   if (column.holds != Holds::numbers && column.holds != Holds::anything) return true;
-  return std::ranges::any_of(std::array{"decimal", "year", "date", "timestamp"},
+  return std::ranges::any_of(std::array{"decimal", "date", "timestamp"},
                              [&](const char* name) { return column.type.starts_with(name); });
 }
 

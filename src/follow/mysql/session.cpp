@@ -49,7 +49,7 @@ class BinlogSession final : public Session {
     decoder_->decode(message, taps, backlog);
   }
 
-  void note_new_taps() override { decoder_->forget_prepared(); }
+  void note_new_taps() override { decoder_->forget_layouts(); }
 
   source::sql::Connection& questions() override { return questions_; }
 
@@ -62,7 +62,12 @@ class BinlogSession final : public Session {
     };
   }
 
-  Heartbeat heartbeat(std::span<const Watch> /*watches*/) override {
+  Heartbeat heartbeat(std::span<const Watch> watches) override {
+    // A server may be made a replica at any time.
+    if (should_recheck_()) {
+      require_none(server_needs(questions_, watches));
+      should_recheck_ = source::after(recheck_interval);
+    }
     const Position position = end_of_commits().position();
     if (position < std::exchange(last_position_, position))
       throw std::runtime_error("the binlog has been reset");
@@ -97,6 +102,8 @@ class BinlogSession final : public Session {
   Connection questions_;
   std::vector<Commit> skipped_;
   Position last_position_ = 0;
+  static constexpr Duration recheck_interval{2000};
+  source::Cancelled should_recheck_ = source::after(recheck_interval);
 
   Connection stream_;
   Position start_ = 0;

@@ -98,7 +98,9 @@ std::vector<std::string> server_needs(Connection& connection, std::span<const Wa
         "SET PERSIST gtid_mode = OFF_PERMISSIVE; SET PERSIST gtid_mode = ON_PERMISSIVE; SET "
         "PERSIST gtid_mode = ON;");
   }
+  const auto threads = connection.execute("show global status like 'Slaves_running'");
   const bool replicates = settings["wsrep_on"] == "ON" ||
+                          (!threads.empty() && threads[0][1] != "0") ||
                           (!settings["gtid_slave_pos"].empty() && settings["read_only"] != "OFF");
   if (settings["log_replica_updates"] == "OFF" ||
       (replicates && settings["log_slave_updates"] == "OFF")) {
@@ -127,6 +129,13 @@ Review review(const source::sql::Database& /*database*/, source::sql::Connection
     if (settings[name] == "ON")
       advice.insert(need_of_setting(
           own, "Levee does not read compressed changes, so each clears the caches", name, "OFF"));
+  }
+  if (review.needs.empty()) {
+    if (const auto status = binlog_status(own); !status[2].empty() || !status[3].empty()) {
+      advice.emplace(
+          "binlog_do_db and binlog_ignore_db go by a session's default database, so a TRUNCATE or "
+          "ALTER run from one that they leave out is missed");
+    }
   }
   const std::string& image = settings["binlog_row_image"];
   for (const Watch& watch : watches) {

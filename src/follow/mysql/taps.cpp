@@ -1,6 +1,7 @@
 #include "follow/mysql/taps.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <set>
 #include <tuple>
@@ -93,7 +94,7 @@ Tap tap_on_parent(const Tap& child, const Table& table, const ForeignKey& key,
         key.columns.begin());
     const Column* const twin =
         place < key.parent_columns.size() ? parent.find(key.parent_columns[place]) : nullptr;
-    if (twin == nullptr || column.is_loose || twin->is_loose) {
+    if (twin == nullptr || child.takes_nulls || column.is_loose || twin->is_loose) {
       tap.keys.clear();
       break;
     }
@@ -107,6 +108,17 @@ class Tapper {
   explicit Tapper(Connection& connection) : connection_(connection) {}
 
   void add(const Table& table, Tap tap) {
+    if (std::ranges::count(std::array{"mrg_myisam", "federated", "connect", "spider"},
+                           table.engine) > 0) {
+      inspection.trouble = fmt::format(
+          "the rows of '{}' are kept elsewhere, so their changes are not logged as its own; read "
+          "it through a source with follow = false",
+          table.name);
+    }
+    if (table.is_versioned) {
+      tap.used.reset();
+      tap.takes_updates = tap.takes_updates || tap.takes_deletes;
+    }
     Names keys;
     for (const Column& key : tap.keys) keys.push_back(key.name);
     if (!seen_.emplace(table.id, keys, tap.used, tap.takes_updates, tap.takes_deletes).second)

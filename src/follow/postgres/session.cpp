@@ -110,7 +110,7 @@ class LogicalSession final : public Session {
 
   Heartbeat heartbeat(std::span<const Watch> watches) override {
     require_none(server_needs(questions_));
-    const auto& [position, snapshot] = horizon_.read(questions_);
+    const auto& [position, flushed, snapshot] = horizon_.read(questions_);
     Heartbeat heartbeat{position, visibility_in(snapshot)};
     if (std::exchange(last_snapshot_, snapshot) == snapshot) return heartbeat;
     const std::vector<std::string> now = fingerprints(watches.first(fingerprints_.size()));

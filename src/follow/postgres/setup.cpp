@@ -30,27 +30,39 @@ constexpr const char* members_query = R"(
               where indrelid = c.oid and indisvalid and indimmediate
                 and case c.relreplident when 'd' then indisprimary when 'i' then indisreplident end) as identity
       from tree join pg_class c using (oid) join pg_namespace n on n.oid = c.relnamespace),
-    published as materialized (
-      select relid from pg_publication, pg_get_publication_tables(pubname::text) where pubname = 'levee')
+    -- The server's own list of published tables waits for a lock on any of them.
+    published as (
+      select members.oid as member, p.*, to_jsonb(p) ->> 'pubgencols' as generated, to_jsonb(r) as filters
+      from members cross join pg_publication p
+        left join pg_publication_rel r on r.prpubid = p.oid and r.prrelid = any(line)
+      where r.oid is not null or puballtables or {})
     select id, array_to_string(line, ' '), relkind, relpersistence, relreplident = 'f',
            coalesce(identity @> $3::text[], false),
-           relkind = 'p' or exists (select from published where relid = any(line)),
-           exists (select from pg_publication_rel r join pg_publication p on p.oid = prpubid
-                   where pubname = 'levee' and prrelid = any(line)
-                     and coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') is not null),
-           (select max(attgenerated::text) from pg_attribute
-            where attrelid = members.oid and current_setting('server_version_num')::int >= 180000)
-    from members order by oid)";
+           exists (select from published where member = m.oid and pubname = 'levee'),
+           exists (select from published where member = m.oid and pubname = 'levee'
+                     and coalesce(filters ->> 'prqual', filters ->> 'prattrs') is not null),
+           generates = 'v' or exists (
+             select from published where member = m.oid and pubname <> 'levee' and (pubupdate or pubdelete)
+               and (filters ->> 'prattrs' is not null or generates = 's' and published.generated <> 's'))
+    from members m, lateral (select coalesce(max(attgenerated::text), '') as generates from pg_attribute
+                             where attrelid = m.oid and current_setting('server_version_num')::int >= 180000) g
+    order by oid)";
 
-std::string need_of_identity(const Watch& watch, const std::string& id) {
-  const std::string why =
-      watch.keys.empty()
-          ? fmt::format(
-                "{} has no replica identity, so once it is published it could not be updated", id)
-          : fmt::format(
-                "the replica identity of {} lacks ({}), so a change would not tell its old key", id,
-                fmt::join(watch.keys, ", "));
-  return fmt::format("{}; run: ALTER TABLE {} REPLICA IDENTITY FULL;", why, id);
+constexpr const char* published_by_schema = R"(
+    exists (select from pg_publication_namespace join pg_class on relnamespace = pnnspid
+            where pnpubid = p.oid and pg_class.oid = any(line)))";
+
+std::string need_of_identity(const Watch& watch, const std::string& id, bool can_be_full) {
+  const std::string why = fmt::format(
+      "{} needs a replica identity with the columns that caches go by, or its changes could not be "
+      "published",
+      id);
+  if (can_be_full) return fmt::format("{}; run: ALTER TABLE {} REPLICA IDENTITY FULL;", why, id);
+  return fmt::format(
+      "{}. With FULL, a generated column or another publication would make its updates fail, so "
+      "make a unique index of NOT NULL "
+      "columns that has ({}), and name it in REPLICA IDENTITY USING INDEX",
+      why, fmt::join(watch.keys, ", "));
 }
 
 void add_member(const Watch& watch, const std::vector<std::string>& row, Standing& standing) {
@@ -71,16 +83,9 @@ void add_member(const Watch& watch, const std::vector<std::string>& row, Standin
   const bool is_full = row[4] == "t";
   const bool has_keys = is_full || row[5] == "t";
   standing.has_old_values = standing.has_old_values && is_full;
-  if ((is_full || !has_keys) && row[8] == "v") {
-    standing.needs.push_back(
-        fmt::format("{} has a virtual column, so with REPLICA IDENTITY FULL it could not be "
-                    "updated once published; give "
-                    "it an identity USING INDEX that has the key's columns",
-                    id));
-    return;
-  }
-  if (!has_keys) standing.needs.push_back(need_of_identity(watch, id));
-  if ((is_full || !has_keys) && row[8] == "s") standing.has_stored_identity = true;
+  if (!has_keys) standing.needs.push_back(need_of_identity(watch, id, row[8] != "t"));
+  if (is_full || !has_keys) standing.will_be_full = true;
+  if (row[2] == "p") standing.is_partitioned = true;
   if (row[6] != "t") standing.is_published = false;
   if (row[7] == "t") {
     standing.needs.push_back(
@@ -123,8 +128,9 @@ Standing standing_of(Connection& connection, const Watch& watch) {
                       key, watch.table.id));
     }
   }
-  for (const auto& row :
-       connection.ask(members_query, {watch.table.schema, watch.table.bare_name, keys})) {
+  const std::string query = fmt::format(
+      fmt::runtime(members_query), connection.version() >= 150000 ? published_by_schema : "false");
+  for (const auto& row : connection.ask(query, {watch.table.schema, watch.table.bare_name, keys})) {
     add_member(watch, row, standing);
   }
   return standing;
@@ -136,7 +142,13 @@ std::vector<std::string> table_needs(Connection& connection, std::span<const Sta
       "= 's'"
       " from pg_publication p where pubname = 'levee'");
   const bool exists = !publications.empty();
-  const bool needs_generated = std::ranges::any_of(standings, &Standing::has_stored_identity);
+  // PostgreSQL 18 refuses updates to a table whose identity has columns that are not published.
+  const auto needs_generated_columns = [&](const Standing& standing) {
+    return standing.will_be_full &&
+           (!exists || std::ranges::any_of(standing.table->columns, &source::Column::is_generated));
+  };
+  const bool needs_generated =
+      connection.version() >= 180000 && std::ranges::any_of(standings, needs_generated_columns);
   std::vector<std::string> needs;
   if (exists && needs_generated && publications[0][1] != "t") {
     needs.emplace_back(
@@ -233,6 +245,14 @@ Review review(const source::sql::Database& database, source::sql::Connection& co
 
   std::vector<Standing> standings;
   for (const Watch& watch : watches) standings.push_back(standing_of(own, watch));
+  for (const Standing& standing : standings) {
+    if (!standing.is_partitioned || !standing.will_be_full) continue;
+    add_once(review.advice,
+             fmt::format("a new partition of {} does not inherit REPLICA IDENTITY FULL; set it on "
+                         "each as it is made, or its "
+                         "changes cannot be followed and, with no primary key, its updates fail",
+                         standing.table->id));
+  }
   std::ranges::move(table_needs(own, standings), std::back_inserter(review.needs));
   return review;
 }

@@ -24,8 +24,9 @@ struct Standing {
   /// What must be done before the table is published, or else the app's own updates would fail.
   std::vector<std::string> needs{};
   bool is_published = true;
-  /// PostgreSQL 18 refuses updates to a table whose identity has columns that are not published.
-  bool has_stored_identity = false;
+  bool is_partitioned = false;
+  /// Its replica identity is FULL, or will be once its needs are met.
+  bool will_be_full = false;
 };
 
 Standing standing_of(Connection& connection, const Watch& watch);

@@ -14,6 +14,13 @@ std::size_t add_to_body(const char* data, std::size_t /*one*/, std::size_t size,
   return size;
 }
 
+std::size_t note_header(const char* line, std::size_t /*one*/, std::size_t size,
+                        void* is_complete) {
+  if (size <= 2 && std::string_view(line, size).ends_with('\n'))
+    *static_cast<bool*>(is_complete) = true;
+  return size;
+}
+
 }  // namespace
 
 Client::Client(const SourceOptions& options) {
@@ -26,7 +33,7 @@ Client::Client(const SourceOptions& options) {
   CURL* const easy = easy_.get();
   curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers_.get());
   curl_easy_setopt(easy, CURLOPT_USERAGENT, "levee");
-  curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
+  curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, note_header);
   curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, error_.data());
   curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, add_to_body);
@@ -39,7 +46,11 @@ Response Client::get(const std::string& url, const Cancelled& cancelled) {
   CURL* const easy = easy_.get();
   CURLcode code = curl_easy_setopt(easy, CURLOPT_URL, url.c_str());
   curl_easy_setopt(easy, CURLOPT_WRITEDATA, &response.body);
+  bool has_all_headers = false;
+  curl_easy_setopt(easy, CURLOPT_HEADERDATA, &has_all_headers);
   if (code == CURLE_OK) code = perform(cancelled);
+  if (code == CURLE_OK && !has_all_headers)
+    throw std::runtime_error("the service hung up within the headers");
   if (code == CURLE_WRITE_ERROR) throw std::runtime_error(value_too_large);
   if (code != CURLE_OK)
     throw std::runtime_error(error_[0] != '\0' ? error_.data() : curl_easy_strerror(code));

@@ -19,7 +19,8 @@ struct Response {
   std::string location;
 };
 
-/// Makes one request at a time, and keeps its connection for the next.
+/// Makes one request at a time, and keeps its connection for the next. It asks for no compression,
+/// since libcurl takes a compressed body that is cut short for a whole one.
 class Client {
  public:
   explicit Client(const SourceOptions& options);

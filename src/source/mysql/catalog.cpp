@@ -14,10 +14,10 @@ namespace {
 Column::Holds holds_of(const std::string& type, const std::string& scale,
                        const std::string& collation) {
   using enum Column::Holds;
-  if ((type.ends_with("int") && !type.ends_with("point")) || (type == "decimal" && scale == "0"))
+  if ((type.ends_with("int") && !type.ends_with("point")) || (type == "decimal" && scale == "0") ||
+      type == "year" || type == "bit")
     return integers;
-  if (type == "decimal" || type == "float" || type == "double" || type == "year" || type == "bit")
-    return numbers;
+  if (type == "decimal" || type == "float" || type == "double") return numbers;
   if (type.ends_with("binary") || type.ends_with("blob")) return bytes;
   if (type == "uuid") return uuids;
   return collation.empty() ? anything : text;
@@ -53,7 +53,9 @@ void read_keys(Connection& connection, Table& table) {
                                         {table.schema, table.bare_name})) {
     const auto column = std::ranges::find(table.columns, row[3], &Column::name);
     if (row[2] == "1" && column != table.columns.end()) column->leads_an_index = true;
-    if (row[1] != "0") continue;
+    const bool is_period_end = table.is_versioned && column != table.columns.end() &&
+                               column->is_generated && column->type.starts_with("timestamp");
+    if (row[1] != "0" || is_period_end) continue;
     if (std::exchange(index, row[0]) != row[0]) table.unique_keys.emplace_back();
     table.unique_keys.back().push_back(row[3]);
     if (index == "PRIMARY") table.primary_key.push_back(row[3]);
@@ -77,7 +79,7 @@ std::optional<Table> describe_table(Connection& connection, const std::string& s
                                     const std::string& name) {
   const std::string own_schema = connection.execute("select database()").at(0).at(0);
   const auto rows = connection.ask(
-      "select table_schema, table_name, table_type from information_schema.tables where "
+      "select table_schema, table_name, table_type, engine from information_schema.tables where "
       "table_schema = ? and table_name = ?",
       {schema.empty() ? own_schema : schema, name});
   if (rows.empty()) return std::nullopt;
@@ -88,6 +90,8 @@ std::optional<Table> describe_table(Connection& connection, const std::string& s
               .schema = row[0],
               .bare_name = row[1],
               .is_view = row[2].ends_with("VIEW"),
+              .engine = text::lower(row[3]),
+              .is_versioned = row[2] == "SYSTEM VERSIONED",
               .grant = fmt::format("GRANT SELECT ON {} TO {};", id, connection.account())};
   if (table.is_view) {
     const auto views = connection.ask(

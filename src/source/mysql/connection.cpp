@@ -47,7 +47,8 @@ FailureKind kind_of_error(unsigned code) {
                       mysql_idle_too_long})) {
     return FailureKind::lost;
   }
-  if (code == mysql_cannot_convert_parameter) return FailureKind::unfit_key;
+  if (is_among(code, {mysql_cannot_convert_parameter, ER_CANT_AGGREGATE_2COLLATIONS}))
+    return FailureKind::unfit_key;
   const bool is_general = is_among(code, {ER_QUERY_INTERRUPTED, ER_STATEMENT_TIMEOUT, mysql_timeout,
                                           ER_LOCK_WAIT_TIMEOUT, ER_OUT_OF_RESOURCES});
   return is_general ? FailureKind::other : FailureKind::data;
@@ -143,20 +144,14 @@ void Connection::connect() {
       url_.hosts.empty() ? ServerUrl::Host{"localhost"} : url_.hosts.front();
   const Call call(*this);
   if (mysql_real_connect(handle(), has_socket ? nullptr : host.name.c_str(), url_.user.c_str(),
-                         url_.password.c_str(),
-                         url_.database.empty() ? nullptr : url_.database.c_str(), host.port,
+                         url_.password.c_str(), nullptr, host.port,
                          has_socket ? socket->second.c_str() : nullptr, 0) == nullptr) {
     if (was_interrupted_) throw sql::interruption();
     const unsigned code = mysql_errno(handle());
     const bool may_pass = is_among(
         code, {CR_CONNECTION_ERROR, CR_CONN_HOST_ERROR, CR_UNKNOWN_HOST, CR_SERVER_GONE_ERROR,
                CR_SERVER_LOST, ER_CON_COUNT_ERROR, ER_SERVER_SHUTDOWN});
-    std::string message = mysql_error(handle());
-    if (code == ER_DBACCESS_DENIED_ERROR) {
-      message += fmt::format("; run: GRANT SELECT ON {}.* TO {};", quote_with('`', url_.database),
-                             quote_with('`', url_.user));
-    }
-    throw Failure(may_pass ? FailureKind::lost : FailureKind::refused, message, code);
+    throw Failure(may_pass ? FailureKind::lost : FailureKind::refused, mysql_error(handle()), code);
   }
   if (needs_tls && mysql_get_ssl_cipher(handle()) == nullptr) {
     throw sql::Failure(FailureKind::refused, "ssl-mode asks for TLS, and the server has none");
@@ -170,7 +165,9 @@ void Connection::set_up_session() {
   const Duration limit = std::min<Duration>(inspection_time(timeout()), std::chrono::hours(24));
   execute("set session transaction isolation level read committed, read only");
   execute(fmt::format(
-      "set autocommit = 1, time_zone = '+00:00', sql_select_limit = {}, {}", UINT64_MAX,
+      "set names utf8mb4, autocommit = 1, time_zone = '+00:00', sql_select_limit = {}, {},"
+      " sql_mode = replace(@@sql_mode, 'PAD_CHAR_TO_FULL_LENGTH', '')",
+      UINT64_MAX,
       is_mariadb_
           ? fmt::format("max_statement_time = {}", std::chrono::duration<double>(limit).count())
           : fmt::format("max_execution_time = {}", limit.count())));
@@ -179,6 +176,14 @@ void Connection::set_up_session() {
   server_ = row[0];
   const std::size_t at = row[1].rfind('@');
   account_ = quote_with('`', row[1].substr(0, at)) + "@" + quote_with('`', row[1].substr(at + 1));
+
+  const Call call(*this);
+  if (url_.database.empty() || mysql_select_db(handle(), url_.database.c_str()) == 0) return;
+  const Failure failure = failure_of(mysql_errno(handle()), mysql_error(handle()));
+  if (is_broken()) throw Failure(failure);
+  const std::string grant =
+      fmt::format("; run: GRANT SELECT ON {}.* TO {};", quote_with('`', url_.database), account_);
+  throw sql::Failure(FailureKind::refused, failure.what() + (failure.is_denial() ? grant : ""));
 }
 
 sql::Connection::Rows Connection::execute(const std::string& sql) {

@@ -150,7 +150,8 @@ std::size_t Connection::Statement::send(const key::Parts& arguments) {
     bind.buffer_length = argument.size();
     bind.buffer_type =
         parameter_types_[i] == sql::ParameterType::bytes ? MYSQL_TYPE_BLOB : MYSQL_TYPE_STRING;
-    if (parameter_types_[i] != sql::ParameterType::integer) continue;
+    if (is_null(argument)) bind.buffer_type = MYSQL_TYPE_NULL;
+    if (is_null(argument) || parameter_types_[i] != sql::ParameterType::integer) continue;
 
     // As text it would be compared as a double, which large integers share.
     const auto as_signed = text::read_number<std::int64_t>(argument);
@@ -174,8 +175,14 @@ void Connection::Statement::read_run(sql::Receiver& receiver) {
   int status = session->methods->db_read_execute_response(handle());
   if (status == 0) {
     // The server prepares again by itself after a schema change, and the library keeps old names.
-    const auto name_of = [](const MYSQL_FIELD& field) { return std::string_view(field.name); };
-    if (!std::ranges::equal(std::span(session->fields, session->field_count), names, {}, name_of)) {
+    const auto is_same = [](const MYSQL_FIELD& now, const MYSQL_FIELD& kept) {
+      // Fields that the server has not sent again come without their attributes.
+      return std::string_view(now.name) == kept.name &&
+             (!is_mariadb_json(now) || is_mariadb_json(kept));
+    };
+    if (!std::ranges::equal(std::span(session->fields, session->field_count),
+                            std::span(mariadb_stmt_fetch_fields(handle()), names.size()),
+                            is_same)) {
       throw sql::Failure(sql::Failure::Kind::schema, "the columns changed");
     }
     bind_results();
@@ -200,7 +207,10 @@ void Connection::Statement::bind_results() {
       std::string(largest_kept, '\0').swap(cells_[i].buffer);
     formats[i].kind = kind_of_field(fields[i]);
     MYSQL_BIND& bind = results_[i] = {};
-    bind.buffer_type = type_to_fetch(fields[i]);
+    // MariaDB gives the digits of a BIT that it has computed.
+    const bool is_spelled =
+        fields[i].type == MYSQL_TYPE_BIT && connection_.is_mariadb() && *fields[i].org_name == '\0';
+    bind.buffer_type = is_spelled ? MYSQL_TYPE_STRING : type_to_fetch(fields[i]);
     bind.is_unsigned = (fields[i].flags & UNSIGNED_FLAG) != 0 ? 1 : 0;
     bind.buffer = cells_[i].buffer.data();
     bind.buffer_length = cells_[i].buffer.size();

@@ -110,7 +110,7 @@ std::vector<std::string> Vendor::own_functions(sql::Connection& connection,
   return functions;
 }
 
-std::string Vendor::position(sql::Connection& primary) {
+sql::Vendor::Point Vendor::position(sql::Connection& primary) {
   const auto row =
       primary
           .execute(own(primary).is_mariadb() ? "select @@log_bin, @@global.gtid_binlog_pos"
@@ -120,15 +120,17 @@ std::string Vendor::position(sql::Connection& primary) {
     throw sql::Failure(sql::Failure::Kind::other,
                        "without GTIDs on the primary, nothing shows that it has caught up");
   }
-  return row[1];
+  return {row[1]};
 }
 
-bool Vendor::catches_up(sql::Connection& replica, const std::string& position,
-                        Duration patience) const {
+sql::Vendor::Progress Vendor::catch_up(sql::Connection& replica, const Point& point,
+                                       Duration patience) const {
   const double seconds = std::chrono::duration<double>(std::max(patience, Duration(1))).count();
   const char* const wait =
       own(replica).is_mariadb() ? "master_gtid_wait" : "wait_for_executed_gtid_set";
-  return replica.ask(fmt::format("select {}(?, {})", wait, seconds), {position}).at(0).at(0) == "0";
+  return replica.ask(fmt::format("select {}(?, {})", wait, seconds), point).at(0).at(0) == "0"
+             ? Progress::there
+             : Progress::behind;
 }
 
 }  // namespace levee::source::mysql

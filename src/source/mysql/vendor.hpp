@@ -22,9 +22,8 @@ class Vendor final : public sql::Vendor {
   std::vector<std::string> own_functions(sql::Connection&,
                                          const std::set<std::string>& names) const override;
 
-  std::string position(sql::Connection& primary) override;
-  bool catches_up(sql::Connection& replica, const std::string& position,
-                  Duration patience) const override;
+  Point position(sql::Connection& primary) override;
+  Progress catch_up(sql::Connection& replica, const Point& point, Duration patience) const override;
 };
 
 }  // namespace levee::source::mysql

@@ -34,6 +34,16 @@ std::string headline(const PGconn* handle) {
   return std::string(message.substr(0, message.find('\n')));
 }
 
+/// As `unnamed portal parameter $1 = '...'` does, in any language. Other contexts quote after a
+/// colon.
+bool names_only_a_parameter(std::string_view context) {
+  const std::size_t dollar = context.find('$');
+  if (dollar == std::string_view::npos || context.find_first_of(":\n\"") != std::string_view::npos)
+    return false;
+  const std::size_t end = context.find_first_not_of("0123456789", dollar + 1);
+  return end == std::string_view::npos || context.substr(end) == " = '...'";
+}
+
 /// libpq gives no code for a failure to connect, but a verbose message has the server's.
 Failure failure_to_connect(PGconn* handle) {
   const std::string_view message = PQerrorMessage(handle);
@@ -126,6 +136,7 @@ class Connection::Statement final : public sql::Statement {
     std::vector<std::string> hex;
     std::vector<const char*> pointers(arguments.size());
     for (std::size_t i = 0; i < arguments.size(); ++i) {
+      if (is_null(arguments[i])) continue;
       if (takes_hex_[i]) hex.reserve(arguments.size());
       pointers[i] =
           (takes_hex_[i] ? hex.emplace_back(sql::to_hex(arguments[i])) : arguments[i]).c_str();
@@ -178,7 +189,10 @@ Connection::Connection(const ServerUrl& url, Duration timeout, const Cancelled& 
       "committed';"
       "set datestyle = iso; set intervalstyle = iso_8601; set timezone = 'UTC';"
       "set extra_float_digits = 3; set bytea_output = hex; set standard_conforming_strings = on;"
-      "set jit = off; set statement_timeout = {}",
+      "set jit = off; set log_parameter_max_length_on_error = 0; set lock_timeout = {}; set "
+      "statement_timeout = {}",
+      // The slot of a node that is killed while it waits for a transaction lasts only this long.
+      purpose == Purpose::replication ? "'1min'" : "0",
       purpose == Purpose::replication
           ? 0
           : std::min<Duration::rep>(inspection_time(timeout).count(), INT32_MAX)));
@@ -345,9 +359,8 @@ Failure Connection::failure_of(const PGresult* result) {
   const auto is_of = [&](std::initializer_list<std::string_view> classes) {
     return std::ranges::count(classes, state.substr(0, 2)) > 0;
   };
-  // In any language, the context of an argument that cannot be read is one line that names it.
-  const std::string_view context = field_of(result, PG_DIAG_CONTEXT);
-  if (is_of({"22"}) && has(context, " $") && !has(context, "\n")) return {unfit_key, message};
+  if (is_of({"22"}) && names_only_a_parameter(field_of(result, PG_DIAG_CONTEXT)))
+    return {unfit_key, message};
   if (is_of({"21", "22", "23", "2F", "38", "39", "54", "P0"})) return {data, message};
   return {is_of({"0A", "26", "3F", "42"}) ? schema : other, message};
 }

@@ -36,6 +36,8 @@ class Connection final : public sql::Connection {
   /// Of several statements, the last one's rows.
   Rows execute(const std::string& sql) override;
 
+  /// Such as 150004 for 15.4.
+  [[nodiscard]] int version() const { return PQserverVersion(handle()); }
   const Type& type(Oid oid);
   /// Takes the locks that running the statement would, until the transaction ends.
   void lock_tables_of(const sql::Sql& sql);

@@ -99,30 +99,38 @@ std::vector<std::string> Vendor::own_functions(sql::Connection& connection,
                                           {array}));
 }
 
-namespace {
-constexpr std::string_view cluster_id = "(select system_identifier from pg_control_system())";
+sql::Vendor::Point Vendor::position(sql::Connection& primary) {
+  const Horizon::Reading& now = horizon_.read(primary);
+  if (cluster_.empty())
+    cluster_ = primary.ask("select system_identifier from pg_control_system()").at(0).at(0);
+  return {cluster_, lsn_text(now.position), lsn_text(now.flushed), now.snapshot};
 }
 
-std::string Vendor::position(sql::Connection& primary) {
-  const Lsn lsn = horizon_.read(primary).position;
-  if (cluster_.empty()) cluster_ = primary.ask(fmt::format("select {}", cluster_id)).at(0).at(0);
-  return fmt::format("{:X}/{:X} {}", lsn >> 32U, lsn & UINT32_MAX, cluster_);
-}
-
-bool Vendor::catches_up(sql::Connection& replica, const std::string& position,
-                        Duration patience) const {
-  const std::size_t space = position.find(' ');
-  const key::Parts arguments{position.substr(0, space), position.substr(space + 1)};
-  const std::string question = fmt::format(
-      "select pg_is_in_recovery() and pg_last_wal_replay_lsn() >= $1::pg_lsn and {} = $2::bigint",
-      cluster_id);
+sql::Vendor::Progress Vendor::catch_up(sql::Connection& replica, const Point& point,
+                                       Duration patience) const {
+  // A standby gets only what is flushed. Short of the point, it will do if every transaction that
+  // had ended on the primary has ended here.
+  constexpr const char* question = R"(
+      select case
+        when not pg_is_in_recovery() or (select system_identifier from pg_control_system()) <> $1::bigint then 'behind'
+        when replayed >= $2::pg_lsn then 'there'
+        when replayed < $3::pg_lsn then 'behind'
+        when pg_snapshot_xmax(own) < pg_snapshot_xmax($4::pg_snapshot) or past - oldest > 20000 then 'waiting'
+        when exists (select from generate_series(oldest, past - 1) id
+                     where pg_visible_in_snapshot(id::text::xid8, $4::pg_snapshot)
+                       and pg_xact_status(id::text::xid8) = 'in progress') then 'waiting'
+        else 'there' end
+      from pg_last_wal_replay_lsn() replayed, pg_current_snapshot() own,
+           cast(pg_snapshot_xmin(own)::text as bigint) oldest,
+           cast(pg_snapshot_xmax($4::pg_snapshot)::text as bigint) past)";
   const Cancelled late = after(patience);
-  for (std::chrono::microseconds pause(200); replica.ask(question, arguments).at(0).at(0) != "t";
-       pause *= 2) {
-    if (late()) return false;
+  for (std::chrono::microseconds pause(200);; pause *= 2) {
+    const std::string answer = replica.ask(question, point).at(0).at(0);
+    if (answer != "behind")
+      return answer == "there" ? Progress::there : Progress::waits_for_primary;
+    if (late()) return Progress::behind;
     std::this_thread::sleep_for(pause);
   }
-  return true;
 }
 
 }  // namespace levee::source::postgres

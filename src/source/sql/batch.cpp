@@ -156,7 +156,10 @@ class Batch final : private Receiver {
     Answer& answer = answers_[open_[next_++]];
     if (failure == nullptr) return;
     answer = {};
-    if (!plan_.table || failure->kind() != Failure::Kind::unfit_key) {
+    // On MySQL, a view's own expressions can fail as an unfit argument does.
+    const bool can_tell =
+        plan_.table && (!plan_.table->is_view || vendor_.dialect() == Dialect::postgres);
+    if (!can_tell || failure->kind() != Failure::Kind::unfit_key) {
       answer.fetched = {Status::failed, failure->what()};
     }
   }

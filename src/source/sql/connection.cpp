@@ -55,6 +55,7 @@ Statement& Connection::statement(const Sql& sql) {
       forget(std::ranges::min_element(statements_, {}, last_use)->first);
     }
     std::unique_ptr<Statement> prepared = prepare(sql);
+    prepared->takes_nulls = sql.takes_nulls;
     found = statements_.emplace(sql, Prepared{std::move(prepared), 0}).first;
   }
   found->second.last_use = ++uses_;

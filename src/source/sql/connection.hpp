@@ -50,7 +50,11 @@ struct Sql {
 
   std::string text;
   std::vector<ParameterType> parameters{};
+  /// Whether `null_argument` stands for NULL.
+  bool takes_nulls = false;
 };
+
+inline constexpr std::string_view null_argument = "\xFFnull";
 
 /// Nothing for NULL.
 using Value = std::optional<std::string_view>;
@@ -79,6 +83,11 @@ class Statement {
   /// run. Throws a Failure that concerns them all, or what the receiver throws.
   virtual void run(std::span<const key::Parts> arguments, Receiver& receiver) = 0;
 
+  [[nodiscard]] bool is_null(std::string_view argument) const {
+    return takes_nulls && argument == null_argument;
+  }
+
+  bool takes_nulls = false;
   std::vector<std::string> names;
   /// Of the run in progress.
   std::vector<Format> formats;

@@ -11,6 +11,7 @@ namespace levee::source::sql {
 Database::Database(std::unique_ptr<Vendor> vendor, const SourceOptions& options)
     : vendor_(std::move(vendor)),
       timeout_(options.timeout),
+      is_followed_(options.follow.value_or(false)),
       primary_(*vendor_, ServerUrl::parse(options.url), options),
       replicas_(*vendor_, primary_, options) {
   try {

@@ -26,6 +26,7 @@ class Database final : public source::Database {
 
   [[nodiscard]] const Vendor& vendor() const { return *vendor_; }
   [[nodiscard]] const ServerUrl& url() const { return primary_.url(); }
+  [[nodiscard]] bool is_followed() const { return is_followed_; }
   [[nodiscard]] Duration timeout() const { return timeout_; }
 
   /// Calls `work` where it sees every earlier commit, and again elsewhere if that place fails.
@@ -48,6 +49,7 @@ class Database final : public source::Database {
 
   std::unique_ptr<Vendor> vendor_;
   Duration timeout_;
+  bool is_followed_;
   Pool primary_;
   Replicas replicas_;
   std::atomic<bool> is_closed_{false};

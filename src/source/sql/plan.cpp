@@ -45,12 +45,27 @@ void plan_table(const Vendor& vendor, Connection& connection, const CacheOptions
     return "t." + vendor.quote(column.name);
   };
   std::vector<std::string> results;
-  for (const std::string& name : cache.columns)
-    results.push_back(use(table.column(name, "columns")));
+  // libmariadb cannot take MySQL's vectors as they are.
+  const auto is_vector = [&](const Column& column) {
+    return vendor.dialect() == Dialect::mysql && column.type.starts_with("vector");
+  };
+  const auto select = [&](const Column& column) {
+    results.push_back(is_vector(column) ? fmt::format("cast({} as binary) as {}", use(column),
+                                                      vendor.quote(column.name))
+                                        : use(column));
+  };
+  for (const std::string& name : cache.columns) select(table.column(name, "columns"));
+  if (results.empty() && std::ranges::any_of(table.columns, is_vector))
+    std::ranges::for_each(table.columns, select);
   if (results.empty()) results.emplace_back("t.*");
 
   std::vector<std::string> conditions;
   for (std::size_t part = 0; part < plan.key.size(); ++part) {
+    if (vendor.dialect() == Dialect::mysql && plan.key[part].type.starts_with("float")) {
+      throw OptionError(fmt::format("'{}' is a FLOAT, which MySQL does not find by its digits",
+                                    plan.key[part].name),
+                        {"key"});
+    }
     results.push_back(use(plan.key[part]));
     conditions.push_back(
         results.back() + " = " +
@@ -94,6 +109,7 @@ std::vector<std::string> Plan::key_names() const {
 bool Plan::could_find(const key::Parts& parts_of_key) const {
   for (std::size_t i = 0; i < placeholders.size(); ++i) {
     const std::string& part = parts_of_key.at(i);
+    if (lone.takes_nulls && part == null_argument) continue;
     const bool fits = table ? key[i].could_hold(part)
                             : placeholders[i].type != key::PartType::integer ||
                                   text::read_number<std::int64_t>(part) ||

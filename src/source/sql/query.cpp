@@ -39,7 +39,8 @@ std::vector<Fetched> Query::fetch(std::span<const key::Parts> keys, const Cancel
 
 std::vector<std::string> Query::needs() {
   const auto plan = checked_plan();
-  if (plan->table) return plan->needs;
+  // MySQL checks the grants when it prepares a statement.
+  if (plan->table || database_.vendor().dialect() == Dialect::mysql) return plan->needs;
   const Select select(reader_.options().query, database_.vendor().dialect());
   std::vector<std::string> needs;
   for (const auto& [table, columns] : uses()) {
@@ -62,12 +63,17 @@ std::vector<std::string> Query::advice() {
   const auto plan = checked_plan();
   std::vector<std::string> advice;
   if (plan->table && !plan->table->is_view && !plan->key.empty()) {
-    advice = advise_on_key(*plan->table, plan->key_names(), reader_.options().rows,
-                           std::ranges::none_of(plan->key, &Column::leads_an_index),
-                           [&](std::string_view name) { return database_.vendor().quote(name); });
+    advice = advise_on_key(
+        *plan->table, plan->key_names(), reader_.options().rows,
+        std::ranges::none_of(plan->key, &Column::leads_an_index),
+        [&](std::string_view name) { return database_.vendor().quote(name); },
+        database_.vendor().dialect() == Dialect::postgres ? "CONCURRENTLY " : "");
   }
+  std::string texts = reader_.options().query;
+  for (const TableUse& use : database_.is_followed() ? uses() : std::vector<TableUse>())
+    texts += "\n" + use.table.definition;
   for (const std::string& name :
-       database_.inspect("query", [&](Connection& c) { return own_functions(c); })) {
+       database_.inspect("query", [&](Connection& c) { return own_functions(c, texts); })) {
     advice.push_back(fmt::format(
         "Levee cannot see which tables {}() reads; if it reads any, name them in depends_on",
         name));
@@ -75,10 +81,10 @@ std::vector<std::string> Query::advice() {
   return advice;
 }
 
-std::vector<std::string> Query::own_functions(Connection& connection) const {
+std::vector<std::string> Query::own_functions(Connection& connection,
+                                              const std::string& sql) const {
   const Vendor& vendor = database_.vendor();
-  return vendor.own_functions(connection,
-                              Select(reader_.options().query, vendor.dialect()).calls());
+  return vendor.own_functions(connection, Select(sql, vendor.dialect()).calls());
 }
 
 std::vector<TableUse> Query::uses() {
@@ -96,7 +102,7 @@ std::vector<TableUse> Query::uses() {
   return database_.inspect(reader_.setting(), [&](Connection& connection) {
     std::vector<Table> tables = database_.vendor().tables_read(connection, plan->lone);
     const bool is_opaque =
-        !own_functions(connection).empty() ||
+        !own_functions(connection, reader_.options().query).empty() ||
         std::ranges::any_of(tables, [](const Table& table) { return !table.definition.empty(); });
     const Select select(plan->lone.text, database_.vendor().dialect());
     std::vector<TableUse> uses;

@@ -29,7 +29,7 @@ class Query final : public source::Query {
 
  private:
   std::shared_ptr<const Plan> checked_plan();
-  std::vector<std::string> own_functions(Connection& connection) const;
+  std::vector<std::string> own_functions(Connection& connection, const std::string& sql) const;
 
   Database& database_;
   key::Pattern pattern_;

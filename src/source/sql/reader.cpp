@@ -22,8 +22,9 @@ std::shared_ptr<const Plan> Reader::plan() const {
 }
 
 std::shared_ptr<const Plan> Reader::replan(Connection& connection) {
-  auto fresh = std::make_shared<const Plan>(
-      make_plan(database_.vendor(), connection, options_, placeholders_));
+  auto fresh =
+      std::make_shared<Plan>(make_plan(database_.vendor(), connection, options_, placeholders_));
+  fresh->lone.takes_nulls = shape_ == Shape::keys && !fresh->table;
   if (fixed_types_) require_same_types(fresh->placeholders, *fixed_types_, options_.table);
   const std::lock_guard lock(mutex_);
   return plan_ = std::move(fresh);

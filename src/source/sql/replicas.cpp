@@ -19,8 +19,7 @@ bool Replicas::serve(const Cancelled& cancelled, const Pool::Work& work) {
     Replica& replica = replicas_[turn_++ % replicas_.size()];
     if (std::chrono::steady_clock::now() < replica.rests_until.load()) continue;
     try {
-      use(replica, primary_position(cancelled), cancelled, work);
-      return true;
+      return use(replica, primary_position(cancelled), cancelled, work);
     } catch (const Failure&) {
       replica.rests_until = std::chrono::steady_clock::now() + std::chrono::seconds(1);
       if (cancelled()) throw;
@@ -44,21 +43,24 @@ std::vector<std::string> Replicas::advice() {
   return advice;
 }
 
-void Replicas::use(Replica& replica, const std::string& position, const Cancelled& cancelled,
+bool Replicas::use(Replica& replica, const Vendor::Point& position, const Cancelled& cancelled,
                    const Pool::Work& work) {
   // A replica that is frozen must leave the primary time to answer.
   const Cancelled is_sluggish = after(timeout_ / 4);
   bool has_caught_up = false;
   const Cancelled should_stop = [&] { return cancelled() || (!has_caught_up && is_sluggish()); };
   replica.pool.use(should_stop, [&](Connection& connection) {
-    has_caught_up = vendor_.catches_up(connection, position, std::min(timeout_ / 8, Duration(50)));
-    if (!has_caught_up)
+    const Vendor::Progress progress =
+        vendor_.catch_up(connection, position, std::min(timeout_ / 8, Duration(50)));
+    if (progress == Vendor::Progress::behind)
       throw Failure(Failure::Kind::other, "it is behind the primary, or no replica of it");
-    work(connection);
+    has_caught_up = progress == Vendor::Progress::there;
+    if (has_caught_up) work(connection);
   });
+  return has_caught_up;
 }
 
-std::string Replicas::primary_position(const Cancelled& cancelled) {
+Vendor::Point Replicas::primary_position(const Cancelled& cancelled) {
   std::unique_lock lock(mutex_);
   const std::uint64_t too_early = readings_begun_;
   while (is_reading_ && last_reading_ <= too_early) {
@@ -70,7 +72,7 @@ std::string Replicas::primary_position(const Cancelled& cancelled) {
   is_reading_ = true;
   const std::uint64_t reading = ++readings_begun_;
   lock.unlock();
-  std::string position;
+  Vendor::Point position;
   std::exception_ptr error;
   try {
     primary_.use(cancelled,

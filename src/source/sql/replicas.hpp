@@ -36,9 +36,9 @@ class Replicas {
     std::atomic<Time> rests_until{};
   };
 
-  std::string primary_position(const Cancelled& cancelled);
-  /// Throws Failure if the replica is behind, or fails.
-  void use(Replica& replica, const std::string& position, const Cancelled& cancelled,
+  Vendor::Point primary_position(const Cancelled& cancelled);
+  /// Returns whether it served. Throws Failure if the replica is behind, or fails.
+  bool use(Replica& replica, const Vendor::Point& position, const Cancelled& cancelled,
            const Pool::Work& work);
 
   Vendor& vendor_;
@@ -53,7 +53,7 @@ class Replicas {
   bool is_reading_ = false;
   std::uint64_t readings_begun_ = 0;
   std::uint64_t last_reading_ = 0;
-  std::string position_;
+  Vendor::Point position_;
 };
 
 }  // namespace levee::source::sql

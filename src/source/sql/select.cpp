@@ -77,16 +77,19 @@ std::string Select::with(std::span<const std::string> markers) const {
 
 void Select::find_mentions(bool is_mysql) {
   std::vector<bool> is_in_from{false};  // for each open bracket
+  std::vector<bool> is_in_call{false};
   bool expects_table = false;
   for (std::size_t i = 0; i < tokens_.size(); ++i) {
     const Token& token = at(i);
-    if (at(i - 1).is(".")) continue;
+    if (at(i - 1).is(".") || (token.is("from") && is_in_call.back())) continue;
     if (is_one_of(token, {"from", "join", "straight_join", "table"})) {
       is_in_from.back() = expects_table = true;
     } else if (token.is("(")) {
       is_in_from.push_back(expects_table);
+      is_in_call.push_back(is_one_of(at(i - 1), {"extract", "trim", "substring", "substr"}));
     } else if (token.is(")")) {
       if (is_in_from.size() > 1) is_in_from.pop_back();
+      if (is_in_call.size() > 1) is_in_call.pop_back();
       expects_table = false;
     } else if (token.is(",")) {
       expects_table = is_in_from.back();
@@ -121,13 +124,32 @@ std::set<std::string> Select::calls() const {
   return names;
 }
 
+bool Select::equates(const std::string& parameter, const std::string& column) const {
+  const auto term = [&](std::size_t i) {
+    return at(i).kind == Token::Kind::parameter ? ":" + at(i).name : text::lower(at(i).name);
+  };
+  std::set<std::string> equal{":" + parameter};
+  for (std::size_t known = 0; std::exchange(known, equal.size()) != equal.size();) {
+    for (std::size_t i = 0; i < tokens_.size(); ++i) {
+      if (!at(i).is("=")) continue;
+      std::size_t right = i + 1;
+      while (at(right + 1).is(".")) right += 2;
+      const std::size_t left = at(i - 2).is("::") ? i - 3 : i - 1;
+      if (equal.contains(term(left)) || equal.contains(term(right)))
+        equal.insert({term(left), term(right)});
+    }
+  }
+  return equal.contains(text::lower(column));
+}
+
 bool Select::takes_whole_rows() const {
   for (std::size_t i = 0; i < tokens_.size(); ++i) {
     const bool is_count = at(i - 1).is("(") && at(i + 1).is(")");
     const bool multiplies = at(i + 1).kind != Token::Kind::symbol && !at(i + 1).is("from") &&
                             !at(i - 1).is(".") && !at(i - 1).is("select");
     if (at(i).is("*") && !is_count && !multiplies) return true;
-    if (is_one_of(at(i), {"natural", "table"})) return true;
+    // PostgreSQL's own columns change with any other.
+    if (is_one_of(at(i), {"natural", "table", "xmin", "xmax", "ctid", "cmin", "cmax"})) return true;
   }
   // A join in brackets may have an alias, which stands for the rows of all its tables.
   return std::ranges::any_of(mentions_,

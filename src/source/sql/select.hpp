@@ -40,6 +40,8 @@ class Select {
   [[nodiscard]] const std::vector<Mention>& mentions() const { return mentions_; }
   /// The names that are followed by a bracket, in lower case.
   [[nodiscard]] std::set<std::string> calls() const;
+  /// Whether a chain of `=` leads from a parameter to a column of that name.
+  [[nodiscard]] bool equates(const std::string& parameter, const std::string& column) const;
   /// Nothing if it may use them all.
   [[nodiscard]] std::optional<std::vector<std::string>> columns_used(const Table& table) const;
 

@@ -24,6 +24,13 @@ class Vendor {
     key::Parts arguments;
   };
 
+  using Point = std::vector<std::string>;
+  enum class Progress : std::uint8_t {
+    there,
+    behind,
+    waits_for_primary,  ///< It has all that the primary has sent, which is not enough.
+  };
+
   Vendor() = default;
   Vendor(const Vendor&) = delete;
   Vendor& operator=(const Vendor&) = delete;
@@ -52,10 +59,9 @@ class Vendor {
                                                  const std::set<std::string>& names) const = 0;
 
   /// A point in the primary's history that is past every commit so far. One thread at a time.
-  virtual std::string position(Connection& primary) = 0;
-  /// Whether a replica is past it, or gets there within `patience`.
-  virtual bool catches_up(Connection& replica, const std::string& position,
-                          Duration patience) const = 0;
+  virtual Point position(Connection& primary) = 0;
+  /// Gives a replica up to `patience` to get there.
+  virtual Progress catch_up(Connection& replica, const Point& point, Duration patience) const = 0;
 };
 
 /// Finds a table as a configuration names it. Throws OptionError naming `setting`.
