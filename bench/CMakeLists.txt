@@ -15,3 +15,11 @@ levee_add_benchmark(levee_bench_load server/load.cpp)
 
 levee_add_benchmark(levee_bench_node node/node.cpp)
 target_link_libraries(levee_bench_node PRIVATE levee::levee)
+
+levee_add_benchmark(levee_bench_databases databases/cold_reads.cpp databases/database.cpp
+                    databases/following.cpp databases/main.cpp databases/point_query.cpp
+                    databases/served.cpp)
+target_include_directories(levee_bench_databases PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(levee_bench_databases PRIVATE levee::levee)
+target_compile_definitions(levee_bench_databases PRIVATE LEVEE_PROGRAM="$<TARGET_FILE:levee_program>")
+add_dependencies(levee_bench_databases levee_program)
