@@ -143,10 +143,14 @@ std::vector<Contender> crowds(const Database& database, const Table& table, Node
         [&, pipeline](Keys keys) { served.get_all(table, keys, readers / pipeline, pipeline); },
         [&](Keys) { served.clear(table); }};
   };
-  return {pooled_queries(database, table), library("library, `table`", table.name),
+  Contender hits = server("server, hits, 1,000 connections", 1);
+  hits.prepare = [&](Keys keys) { served.get_all(table, keys, 1, readers); };
+  return {pooled_queries(database, table),
+          library("library, `table`", table.name),
           library("library, `query`", table.name + "_query"),
           server("server, `table`, 1,000 connections", 1),
-          server("server, `table`, 50 pipelines of 20", 20)};
+          server("server, `table`, 50 pipelines of 20", 20),
+          hits};
 }
 
 const std::vector<Table> read_tables{
