@@ -15,14 +15,17 @@
 namespace levee::follow::postgres {
 namespace {
 
-/// The stream says nothing of DDL. But DDL rewrites rows of the catalog, each of which has the id
-/// of the transaction that last did. This gives those ids for each table in `$1` and `$2`.
-constexpr std::string_view fingerprints_query = R"(
+/// The tables in `$1` and `$2`, with their partitions and heirs. It begins the next two queries.
+constexpr std::string_view tree_clause = R"(
     with recursive tree as (
       select place, c.oid
       from unnest($1::name[], $2::name[]) with ordinality w(nspname, relname, place)
         join pg_namespace n using (nspname) join pg_class c on c.relname = w.relname and c.relnamespace = n.oid
-      union select place, inhrelid from tree join pg_inherits on inhparent = tree.oid),
+      union select place, inhrelid from tree join pg_inherits on inhparent = tree.oid))";
+
+/// The stream says nothing of DDL. But DDL rewrites rows of the catalog, each of which has the id
+/// of the transaction that last did. This gives those ids for each table.
+constexpr std::string_view fingerprints_query = R"({},
     publication as (select oid, xmin from pg_publication where pubname = 'levee')
     select place, md5(concat((select xmin from publication), {},
       string_agg(concat_ws(' ', c.oid, c.xmin,
@@ -38,6 +41,19 @@ constexpr std::string_view fingerprints_query = R"(
                                                  where c.relispartition)) order by oid)),
         ',' order by c.oid)))
     from tree join pg_class c using (oid) group by place)";
+
+/// Changes whenever a fingerprint does, so it must cover each catalog that they read. It scans each
+/// once instead of once for each table.
+constexpr std::string_view digest_query = R"({},
+    members as materialized (select array_agg(oid) as oids, array_agg(place) as places from tree)
+    select md5(array_send(oids) || array_send(places) || array_send(
+        array(select xmin from pg_class where oid = any(oids)) ||
+        array(select xmin from pg_attribute where attrelid = any(oids) and attnum > 0) ||
+        array(select xmin from pg_policy where polrelid = any(oids)) ||
+        array(select xmin from pg_rewrite where ev_class = any(oids)) ||
+        array(select xmin from pg_enum union all select xmin from pg_inherits union all
+              select xmin from pg_publication union all select xmin from pg_publication_rel))), {}
+    from members)";
 
 /// The transactions that have written to one of the relations in `$1`. A writer keeps its locks
 /// until others can see what it wrote.
@@ -58,11 +74,12 @@ class LogicalSession final : public Session {
     const bool has_schemas =
         questions_.ask("select to_regclass('pg_catalog.pg_publication_namespace')").at(0).at(0) !=
         "";
-    fingerprints_query_ =
-        fmt::format(fmt::runtime(fingerprints_query),
-                    has_schemas ? "array(select oid from pg_publication_namespace where pnpubid = "
-                                  "(select oid from publication) order by oid)"
-                                : "''");
+    const char* const schemas =
+        has_schemas ? "array(select oid from pg_publication_namespace where pnpubid = "
+                      "(select oid from pg_publication where pubname = 'levee') order by oid)"
+                    : "''";
+    fingerprints_query_ = fmt::format(fmt::runtime(fingerprints_query), tree_clause, schemas);
+    digest_query_ = fmt::format(fmt::runtime(digest_query), tree_clause, schemas);
 
     stream_.emplace(database.url(), database.timeout(), late, Connection::Purpose::replication);
     const std::string slot =
@@ -113,7 +130,10 @@ class LogicalSession final : public Session {
     const auto& [position, snapshot] = horizon_.read(questions_);
     Heartbeat heartbeat{position, visibility_in(snapshot)};
     if (std::exchange(last_snapshot_, snapshot) == snapshot) return heartbeat;
-    const std::vector<std::string> now = fingerprints(watches.first(fingerprints_.size()));
+    watches = watches.first(fingerprints_.size());
+    const auto digest = questions_.ask(digest_query_, names_of(watches));
+    if (std::exchange(last_digest_, digest) == digest) return heartbeat;
+    const std::vector<std::string> now = fingerprints(watches);
     for (std::size_t i = 0; i < now.size(); ++i) {
       if (now[i] != fingerprints_[i]) heartbeat.reshaped.push_back(i);
     }
@@ -125,6 +145,7 @@ class LogicalSession final : public Session {
     // These come first, so that a change during the inspection shows at the next heartbeat.
     const std::vector<std::string> now = fingerprints(watches);
     fingerprints_.resize(watches.size());
+    last_digest_.clear();
     std::vector<Inspection> inspections;
     for (const std::size_t number : wanted) {
       fingerprints_[number] = now[number];
@@ -148,14 +169,18 @@ class LogicalSession final : public Session {
     return inspection;
   }
 
-  std::vector<std::string> fingerprints(std::span<const Watch> watches) {
+  static key::Parts names_of(std::span<const Watch> watches) {
     key::Parts names{"{}", "{}"};
     for (const Watch& watch : watches) {
       source::postgres::add_element(names[0], watch.table.schema);
       source::postgres::add_element(names[1], watch.table.bare_name);
     }
+    return names;
+  }
+
+  std::vector<std::string> fingerprints(std::span<const Watch> watches) {
     std::vector<std::string> found(watches.size());
-    for (auto& row : questions_.ask(fingerprints_query_, names))
+    for (auto& row : questions_.ask(fingerprints_query_, names_of(watches)))
       found.at(std::stoul(row[0]) - 1) = std::move(row[1]);
     return found;
   }
@@ -174,6 +199,8 @@ class LogicalSession final : public Session {
   Connection questions_;
   source::postgres::Horizon horizon_;
   std::string last_snapshot_;
+  std::string digest_query_;
+  Connection::Rows last_digest_;
   std::string fingerprints_query_;
   std::vector<std::string> fingerprints_;
 
