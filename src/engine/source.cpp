@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <chrono>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -9,6 +11,9 @@ namespace levee::engine {
 namespace {
 
 thread_local const Source* working_for = nullptr;
+
+/// A trip costs a database server as much as many keys in it, so a busy one is worth this wait.
+constexpr std::chrono::microseconds gathering_time{250};
 
 }  // namespace
 
@@ -138,8 +143,14 @@ void Source::work(const std::shared_ptr<void>& owner) {
   for (bool was_slow = false;;) {
     std::unique_lock lock(mutex_);
     // More threads help with slow keys. With large ones they would only take more memory.
-    const std::size_t helpers = was_slow ? budget_.add_workers(*left.cache, left.jobs.size()) : 0;
+    std::size_t helpers = was_slow ? budget_.add_workers(*left.cache, left.jobs.size()) : 0;
     budget_.enqueue(std::move(left));
+    if (server() != nullptr && budget_.begin_gathering()) {
+      lock.unlock();
+      std::this_thread::sleep_for(gathering_time);
+      lock.lock();
+      helpers += budget_.end_gathering();
+    }
     std::optional<Budget::Batch> batch = budget_.next();
     watch_queue();
     lock.unlock();

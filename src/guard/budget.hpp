@@ -48,7 +48,8 @@ class Budget {
     std::vector<Job> refused(jobs.begin() + static_cast<std::ptrdiff_t>(count), jobs.end());
     jobs.resize(count);
     enqueue({&cache, std::move(jobs), deadline});
-    return {add_workers(cache, count), std::move(refused)};
+    return {is_gathering_ && can_wait(workers_ - 1) ? 0 : add_workers(cache, count),
+            std::move(refused)};
   }
 
   /// Queues jobs whatever the limit, such as those that a worker had to leave.
@@ -64,10 +65,7 @@ class Budget {
 
   /// How many workers the caller must start, to take that many jobs at once.
   std::size_t add_workers(const Cache& cache, std::size_t jobs) {
-    const std::size_t size = cache.max_batch();
-    const std::size_t started = std::min((jobs + size - 1) / size, free_workers());
-    workers_ += started;
-    return started;
+    return start(batches_for(cache, jobs));
   }
 
   [[nodiscard]] bool has_spare_permit() const { return free_workers() > 0 && lines_.empty(); }
@@ -84,12 +82,27 @@ class Budget {
     return 0;
   }
 
+  /// Whether this worker should pause before `next`, so that the keys that trickle in meanwhile
+  /// share a batch and do not each start a worker. If so, it must then call `end_gathering`.
+  bool begin_gathering() {
+    if (is_gathering_ || !can_wait(workers_ - 1)) return false;
+    return is_gathering_ = true;
+  }
+  /// Returns how many workers the caller must start, for the batches beyond its own.
+  std::size_t end_gathering() {
+    is_gathering_ = false;
+    for (const Line& line : lines_) gathered_ += batches_for(*line.cache, line.jobs.size());
+    return gathered_ == 0 ? 0 : start(gathered_ - 1);
+  }
+
   /// A worker's next batch. With none, the worker has given up its permit and must stop.
   std::optional<Batch> next() {
-    if (lines_.empty()) {
+    if (lines_.empty() || (is_gathering_ && can_wait(workers_ - 2))) {
+      gathered_ = 0;
       --workers_;
       return std::nullopt;
     }
+    if (gathered_ > 0) --gathered_;
     Line& line = lines_.front();
     Batch batch = take(line, std::min(line.jobs.size(), line.cache->max_batch()));
     if (line.jobs.empty()) {
@@ -127,6 +140,24 @@ class Budget {
 
   [[nodiscard]] std::size_t free_workers() const { return max_concurrency_ - workers_; }
 
+  static std::size_t batches_for(const Cache& cache, std::size_t jobs) {
+    const std::size_t size = cache.max_batch();
+    return (jobs + size - 1) / size;
+  }
+
+  std::size_t start(std::size_t wanted) {
+    const std::size_t started = std::min(wanted, free_workers());
+    workers_ += started;
+    return started;
+  }
+
+  /// Keys wait for company only while they fill no batch and other calls keep the source busy.
+  [[nodiscard]] bool can_wait(std::size_t running) const {
+    constexpr std::size_t busy = 2;
+    return running >= busy && gathered_ == 0 && !lines_.empty() &&
+           waiting_ < lines_.front().cache->max_batch();
+  }
+
   Batch take(Line& line, std::size_t count) {
     Batch batch{.cache = line.cache};
     batch.jobs.reserve(count);
@@ -142,6 +173,9 @@ class Budget {
   std::size_t max_queue_;
   std::size_t workers_ = 0;
   std::size_t waiting_ = 0;
+  bool is_gathering_ = false;
+  /// Batches that have waited for company once, and must not again.
+  std::size_t gathered_ = 0;
   std::list<Line> lines_;  // none is empty
 };
 
