@@ -131,7 +131,7 @@ class LogicalSession final : public Session {
     Heartbeat heartbeat{position, visibility_in(snapshot)};
     if (std::exchange(last_snapshot_, snapshot) == snapshot) return heartbeat;
     watches = watches.first(fingerprints_.size());
-    const auto digest = questions_.ask(digest_query_, names_of(watches));
+    const Connection::Rows digest = digest_of(watches);
     if (std::exchange(last_digest_, digest) == digest) return heartbeat;
     const std::vector<std::string> now = fingerprints(watches);
     for (std::size_t i = 0; i < now.size(); ++i) {
@@ -143,14 +143,17 @@ class LogicalSession final : public Session {
   std::vector<Inspection> inspect(std::span<const Watch> watches,
                                   std::span<const std::size_t> wanted) override {
     // These come first, so that a change during the inspection shows at the next heartbeat.
+    last_digest_ = digest_of(watches);
     const std::vector<std::string> now = fingerprints(watches);
+    const bool was_still = digest_of(watches) == last_digest_;
     fingerprints_.resize(watches.size());
-    last_digest_.clear();
     std::vector<Inspection> inspections;
     for (const std::size_t number : wanted) {
       fingerprints_[number] = now[number];
       inspections.push_back(inspect_one(number, watches[number]));
     }
+    // The digest may stand for the fingerprints only if they are all of the same moment.
+    if (!was_still || now != fingerprints_) last_digest_.clear();
     return inspections;
   }
 
@@ -176,6 +179,10 @@ class LogicalSession final : public Session {
       source::postgres::add_element(names[1], watch.table.bare_name);
     }
     return names;
+  }
+
+  Connection::Rows digest_of(std::span<const Watch> watches) {
+    return questions_.ask(digest_query_, names_of(watches));
   }
 
   std::vector<std::string> fingerprints(std::span<const Watch> watches) {
