@@ -101,7 +101,7 @@ Contender crowd_of(std::string name, const Cache<K, std::string>& cache, const T
           [cache](Keys) { cache.clear(); }};
 }
 
-auto one_by_one(auto get) {
+auto one_by_one(const auto& get) {
   return [get](Keys keys) {
     for (const std::int64_t row : keys) get(row);
   };

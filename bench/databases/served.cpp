@@ -80,7 +80,8 @@ void Served::get_all(const Table& table, Keys keys, std::size_t connections, std
       const std::size_t client = event.data.u64;
       const std::size_t values = counters[client].feed(crowd_[client].receive(buffer));
       left -= values;
-      if ((awaited[client] -= values) == 0) ask(client);
+      awaited[client] -= values;
+      if (awaited[client] == 0) ask(client);
     }
   }
 }
