@@ -7,9 +7,19 @@
 #include <fmt/format.h>
 
 namespace levee::bench {
+namespace {
+
+/// A commit must not wait for the disk, or the writer could not keep its pace.
+test::DatabaseServer::Words settings_for(const std::string& installation) {
+  if (installation.starts_with("postgres")) return {};
+  return {"innodb-flush-log-at-trx-commit=0"};
+}
+
+}  // namespace
 
 Database::Database(const std::string& installation)
-    : server_(test::Installation(installation)), admin_(server_.client()) {
+    : server_(test::Installation(installation), settings_for(installation)),
+      admin_(server_.client()) {
   admin_.execute("create database bench");
   admin_ = client();
   if (is_postgres()) admin_.execute("create publication levee");
