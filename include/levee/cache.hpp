@@ -70,17 +70,21 @@ class Cache {
   Ack invalidate_many(const Keys& keys) const {
     std::vector<std::string> ids;
     for (const auto& each : keys) ids.push_back(id_of(each));
-    return detail::await_ack([&](detail::Acknowledge done) { own().invalidate(std::move(ids), std::move(done)); });
+    return detail::await_ack(
+        [&](detail::Acknowledge done) { own().invalidate(std::move(ids), std::move(done)); });
   }
 
   /// Invalidates every key, in constant time. With a `spread`, they go one by one over that period,
   /// so that they are not all loaded at once, and this returns when it ends.
   Ack clear(Duration spread = Duration(0)) const {
-    return detail::await_ack([&](detail::Acknowledge done) { own().clear(spread, std::move(done)); });
+    return detail::await_ack(
+        [&](detail::Acknowledge done) { own().clear(spread, std::move(done)); });
   }
 
   /// For `Node::write`.
-  [[nodiscard]] Key key(KeyView key) const { return {std::static_pointer_cast<detail::NodeCache>(loader_), id_of(key)}; }
+  [[nodiscard]] Key key(KeyView key) const {
+    return {std::static_pointer_cast<detail::NodeCache>(loader_), id_of(key)};
+  }
 
   [[nodiscard]] Stats stats() const { return space_->stats(); }
   /// The entries in memory, those of absent keys included, and their bytes.
@@ -92,8 +96,12 @@ class Cache {
   explicit Cache(std::shared_ptr<detail::Loader> loader)
       : loader_(std::move(loader)), space_(&loader_->space()) {}
 
-  [[nodiscard]] detail::NodeCache& own() const noexcept { return static_cast<detail::NodeCache&>(*loader_); }
-  [[nodiscard]] std::string id_of(KeyView key) const { return own().id_of(*Entries::make(*space_, key)); }
+  [[nodiscard]] detail::NodeCache& own() const noexcept {
+    return static_cast<detail::NodeCache&>(*loader_);
+  }
+  [[nodiscard]] std::string id_of(KeyView key) const {
+    return own().id_of(*Entries::make(*space_, key));
+  }
 
   std::shared_ptr<detail::Loader> loader_;
   detail::Space* space_;

@@ -13,8 +13,8 @@ namespace levee {
 
 /// Turns a T into bytes for the shared tier, and those or a row's JSON into a T. Specialise it with
 /// `static T decode(std::string_view)` and, for a loader's values in a group,
-/// `static std::string encode(const T&)`. What `decode` throws fails the read of a row, and makes an
-/// entry of the shared tier a miss.
+/// `static std::string encode(const T&)`. What `decode` throws fails the read of a row, and makes
+/// an entry of the shared tier a miss.
 template <class T>
 struct Codec;
 
@@ -36,7 +36,8 @@ struct Codec<T> {
     T number{};
     const char* const end = std::to_address(text.end());
     const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, number);
-    if (error != std::errc() || stop != end) throw std::invalid_argument("not a number of the cache's type");
+    if (error != std::errc() || stop != end)
+      throw std::invalid_argument("not a number of the cache's type");
     return number;
   }
 };
@@ -46,10 +47,13 @@ struct Codec<T> {
 template <class T>
   requires std::is_trivially_copyable_v<T>
 struct BytesCodec {
-  static std::string encode(const T& value) { return {reinterpret_cast<const char*>(&value), sizeof value}; }
+  static std::string encode(const T& value) {
+    return {reinterpret_cast<const char*>(&value), sizeof value};
+  }
   static T decode(std::string_view bytes) {
     std::array<char, sizeof(T)> copy;
-    if (bytes.size() != copy.size()) throw std::invalid_argument("not the size of the cache's type");
+    if (bytes.size() != copy.size())
+      throw std::invalid_argument("not the size of the cache's type");
     bytes.copy(copy.data(), copy.size());
     return std::bit_cast<T>(copy);
   }

@@ -11,8 +11,8 @@
 
 namespace levee {
 
-/// For a type that nlohmann/json converts: `template <> struct Codec<T> : JsonCodec<T> {};`. It also
-/// reads a table's rows.
+/// For a type that nlohmann/json converts: `template <> struct Codec<T> : JsonCodec<T> {};`. It
+/// also reads a table's rows.
 template <class T>
 struct JsonCodec {
   static std::string encode(const T& value) { return nlohmann::json(value).dump(); }

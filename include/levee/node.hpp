@@ -40,7 +40,8 @@ class Node {
   /// returning a vector of those or a map. What it throws fails the read.
   /// `tags_of(const V&)`, if given, returns a value's tags as a vector of strings.
   template <class K, class V, detail::LoadsValues<K, V> F, class TagsOf = std::nullptr_t>
-  Cache<K, V> cache(const std::string& name, CacheOptions options, F loader, TagsOf tags_of = nullptr) {
+  Cache<K, V> cache(const std::string& name, CacheOptions options, F loader,
+                    TagsOf tags_of = nullptr) {
     using Entries = detail::Layout<K, V>;
     const auto keep = [](detail::Space& space, detail::KeyView<K> key, V&& value) {
       return detail::Loaded{.entry = Entries::make_weighed(space, key, std::move(value))};
@@ -80,7 +81,8 @@ class Node {
  private:
   void add(const std::string& name, CacheOptions options, const detail::KeyBinding& binding);
   std::shared_ptr<detail::Loader> open(const std::string& name, CacheOptions options,
-                                       const detail::EntryType& type, detail::Binding binding, detail::Fetcher fetcher);
+                                       const detail::EntryType& type, detail::Binding binding,
+                                       detail::Fetcher fetcher);
   std::shared_ptr<detail::Loader> open(const std::string& name, std::type_index opened_as,
                                        const detail::EntryType& type, detail::Binding binding);
 

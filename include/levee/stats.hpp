@@ -33,8 +33,8 @@ struct Stats {
     load_time += other.load_time;
     evictions += other.evictions;
     expirations += other.expirations;
-shared_hits += other.shared_hits;
-foreign_entries += other.foreign_entries;
+    shared_hits += other.shared_hits;
+    foreign_entries += other.foreign_entries;
     return *this;
   }
 

@@ -58,7 +58,9 @@ void check(const std::filesystem::path& file) {
 
   fmt::print("server: {}, {} of memory\n", config.server.listen.to_string(),
              config::format_size(config.node.memory));
-  if (!config.node.shared.url.empty()) report(fmt::format("shared: reachable, in namespace {}", config.node.shared.name_space), advice.shared);
+  if (!config.node.shared.url.empty())
+    report(fmt::format("shared: reachable, in namespace {}", config.node.shared.name_space),
+           advice.shared);
   for (const auto& [source_name, source_options] : config.node.sources) {
     report(fmt::format("source {}: {}", source_name, state_of(source_options)),
            advice.sources[source_name]);

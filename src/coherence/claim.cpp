@@ -7,7 +7,8 @@
 
 namespace levee::coherence {
 
-Claim::Claim(std::string_view cache, std::string_view id, std::uint64_t fingerprint, std::uint64_t nonce, Instant deadline)
+Claim::Claim(std::string_view cache, std::string_view id, std::uint64_t fingerprint,
+             std::uint64_t nonce, Instant deadline)
     : key_(store_key(cache, id)),
       cache_(cache_subject(cache)),
       subject_(key_subject(cache, id)),
@@ -31,7 +32,8 @@ Claim::Next Claim::take(Found found, const Member& member, bool is_proven, Insta
       item_ = std::move(*item);
       return Next::serve;
     }
-    if (item->expires > member.clock(now) && keeps(Safeguard::leases)) return now < deadline_ ? Next::wait : Next::load;
+    if (item->expires > member.clock(now) && keeps(Safeguard::leases))
+      return now < deadline_ ? Next::wait : Next::load;
   }
   if (now >= deadline_) return Next::load;
   ask_for_lease(member);

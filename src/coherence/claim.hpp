@@ -9,8 +9,8 @@
 namespace levee::coherence {
 
 /// One miss's dealings with the shared tier: it finds the entry, or waits for the node that holds
-/// the key's lease, or takes the lease. The lease is the key's item, so whatever invalidates the key
-/// also stops the fill. It has no I/O, locks or clock.
+/// the key's lease, or takes the lease. The lease is the key's item, so whatever invalidates the
+/// key also stops the fill. It has no I/O, locks or clock.
 class Claim {
  public:
   static constexpr Duration lease_time{1000};
@@ -23,7 +23,8 @@ class Claim {
   };
 
   /// It starts with a get of `key()`. After `deadline` it waits for no other node.
-  Claim(std::string_view cache, std::string_view id, std::uint64_t fingerprint, std::uint64_t nonce, Instant deadline);
+  Claim(std::string_view cache, std::string_view id, std::uint64_t fingerprint, std::uint64_t nonce,
+        Instant deadline);
 
   /// Without a proof that is good for the cache, nothing in the shared tier can be trusted.
   Next take(Found found, const Member& member, bool is_proven, Instant now);

@@ -14,7 +14,8 @@ class Duty {
  public:
   /// `eagerness`, from 0 to 1, differs between nodes so that they do not all start at once.
   Duty(Duration max_staleness, double eagerness)
-      : patience_(static_cast<Instant>(static_cast<double>(max_staleness.count()) * (1.0 - 0.4 * eagerness))) {}
+      : patience_(static_cast<Instant>(static_cast<double>(max_staleness.count()) *
+                                       (1.0 - 0.4 * eagerness))) {}
 
   void hear(std::uint64_t author, std::uint64_t self, Instant now) {
     const bool is_failing = !own_heartbeat_ || now - *own_heartbeat_ > patience_;

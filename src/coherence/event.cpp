@@ -15,10 +15,14 @@ constexpr std::uint8_t has_numbers = 0x80;
 
 }  // namespace
 
-std::uint64_t stable_hash(std::string_view bytes, std::uint64_t seed) { return detail::xxh3(bytes, seed); }
+std::uint64_t stable_hash(std::string_view bytes, std::uint64_t seed) {
+  return detail::xxh3(bytes, seed);
+}
 
 Subject cache_subject(std::string_view cache) { return stable_hash(cache, 1); }
-Subject key_subject(std::string_view cache, std::string_view id) { return stable_hash(id, cache_subject(cache)); }
+Subject key_subject(std::string_view cache, std::string_view id) {
+  return stable_hash(id, cache_subject(cache));
+}
 Subject tag_subject(std::string_view tag) { return stable_hash(tag, 2); }
 
 std::optional<Subject> Event::subject() const {
@@ -36,11 +40,14 @@ std::string Record::encode() const {
   std::string_view cache;
   for (const Event& event : events) {
     const bool is_plain = event.number == 0 && event.span == Duration(0) && event.start == Stamp();
-    out += static_cast<char>(static_cast<unsigned>(event.kind) | (event.cache == cache ? 0U : names_its_cache) | (is_plain ? 0U : has_numbers));
+    out += static_cast<char>(static_cast<unsigned>(event.kind) |
+                             (event.cache == cache ? 0U : names_its_cache) |
+                             (is_plain ? 0U : has_numbers));
     if (event.cache != cache) put_text(out, cache = event.cache);
     put_text(out, event.id);
     if (is_plain) continue;
-    for (const auto number : {event.number, static_cast<std::uint64_t>(event.span.count()), event.start.lineage, event.start.position}) {
+    for (const auto number : {event.number, static_cast<std::uint64_t>(event.span.count()),
+                              event.start.lineage, event.start.position}) {
       put_number(out, number);
     }
   }
@@ -57,8 +64,10 @@ Record Record::decode(std::string_view text) {
     const std::uint8_t first = bytes.byte();
     const auto kind = static_cast<Event::Kind>(first & (names_its_cache - 1U));
     if ((first & names_its_cache) != 0) cache = take_text(bytes);
-    if (kind < Event::Kind::key || kind > Event::Kind::heartbeat || cache.size() > longest_name) throw Malformed();
-    Event& event = record.events.emplace_back(Event{kind, std::string(cache), std::string(take_text(bytes))});
+    if (kind < Event::Kind::key || kind > Event::Kind::heartbeat || cache.size() > longest_name)
+      throw Malformed();
+    Event& event =
+        record.events.emplace_back(Event{kind, std::string(cache), std::string(take_text(bytes))});
     if ((first & has_numbers) == 0) continue;
     event.number = take_number(bytes);
     event.span = Duration(std::min<std::uint64_t>(take_number(bytes), detail::never));

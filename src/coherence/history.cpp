@@ -22,14 +22,21 @@ std::size_t bytes_of(const History::Entry& entry) {
 
 }  // namespace
 
-std::uint64_t fence_id(const Event& fence) { return stable_hash(fence.id, cache_subject(fence.cache) ^ fence.number); }
+std::uint64_t fence_id(const Event& fence) {
+  return stable_hash(fence.id, cache_subject(fence.cache) ^ fence.number);
+}
 
 Position floor_of(const Event& event, std::uint64_t lineage) {
-  return event.kind == Event::Kind::faded && event.start.lineage == lineage ? event.start.position : 0;
+  return event.kind == Event::Kind::faded && event.start.lineage == lineage ? event.start.position
+                                                                            : 0;
 }
 
 History::History(std::uint64_t lineage, const LogReply::Snapshot& snapshot, const Limits& limits)
-    : limits_(limits), lineage_(lineage), applied_(snapshot.start), start_(snapshot.start), floor_(snapshot.start) {
+    : limits_(limits),
+      lineage_(lineage),
+      applied_(snapshot.start),
+      start_(snapshot.start),
+      floor_(snapshot.start) {
   if (!keeps(Safeguard::floors_for_newcomers)) return;
   cleared_.insert(snapshot.cleared.begin(), snapshot.cleared.end());
   for (const auto& [tag, position] : snapshot.tags) raise_tag(tag, position);
@@ -58,10 +65,14 @@ void History::add(Position position, const Record& record, std::string_view byte
 }
 
 void History::forget_old(Instant now) {
-  for (; !entries_.empty() && (bytes_ > limits_.bytes || now - entries_.front().time > limits_.age.count()); entries_.pop_front()) {
+  for (; !entries_.empty() &&
+         (bytes_ > limits_.bytes || now - entries_.front().time > limits_.age.count());
+       entries_.pop_front()) {
     const Entry& entry = entries_.front();
     for (const Subject subject : entry.subjects) {
-      if (const auto found = keys_.find(subject); found != keys_.end() && found->second == entry.position) keys_.erase(found);
+      if (const auto found = keys_.find(subject);
+          found != keys_.end() && found->second == entry.position)
+        keys_.erase(found);
     }
     start_ = entry.position;
     if (!entry.subjects.empty() && keeps(Safeguard::floor_of_history)) floor_ = entry.position;
@@ -71,7 +82,8 @@ void History::forget_old(Instant now) {
 
 void History::raise_tag(Subject tag, Position position) {
   Position& floor = tags_[tag];
-  if (std::exchange(floor, std::max(floor, position)) == 0 && tag != 0) tags_in_order_.emplace_back(tag, position);
+  if (std::exchange(floor, std::max(floor, position)) == 0 && tag != 0)
+    tags_in_order_.emplace_back(tag, position);
   while (tags_in_order_.size() > limits_.tags) {
     const auto [oldest, then] = tags_in_order_.front();
     tags_in_order_.pop_front();
@@ -84,20 +96,25 @@ void History::raise_tag(Subject tag, Position position) {
   }
 }
 
-bool History::upholds(const Item& item, Subject cache, Subject key, const std::optional<Mark>& mark) const {
+bool History::upholds(const Item& item, Subject cache, Subject key,
+                      const std::optional<Mark>& mark) const {
   const Position stamp = item.stamp.position;
-  const auto is_past = [&](const Floors& floors, Subject subject) { return stamp >= floor_in(floors, subject); };
+  const auto is_past = [&](const Floors& floors, Subject subject) {
+    return stamp >= floor_in(floors, subject);
+  };
   const auto has_tag = [&](Subject tag) { return is_past(tags_, tag) && is_past(tags_, 0); };
   const bool is_marked = mark && (stamp >= mark->from || !keeps(Safeguard::start_of_mark));
   const Position swept = std::max(stamp, is_marked ? mark->through : 0);
   return (item.stamp.lineage == lineage_ || !keeps(Safeguard::lineage)) && swept >= floor_ &&
          (swept >= floor_in(keys_, key) || !keeps(Safeguard::stamps)) && is_past(cleared_, cache) &&
-         is_past(cleared_, cache_subject("")) && is_past(cleared_, 0) && std::ranges::all_of(item.tags, has_tag);
+         is_past(cleared_, cache_subject("")) && is_past(cleared_, 0) &&
+         std::ranges::all_of(item.tags, has_tag);
 }
 
 bool History::has_closed(const Event& fence) const { return keys_.contains(fence_id(fence)); }
 
-std::ranges::subrange<std::deque<History::Entry>::const_iterator> History::after(Position position) const {
+std::ranges::subrange<std::deque<History::Entry>::const_iterator> History::after(
+    Position position) const {
   return {std::ranges::upper_bound(entries_, position, {}, &Entry::position), entries_.end()};
 }
 

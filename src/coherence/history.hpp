@@ -43,7 +43,8 @@ class History {
   void forget_old(Instant now);
 
   /// Whether no invalidation so far has overtaken the item.
-  [[nodiscard]] bool upholds(const Item& item, Subject cache, Subject key, const std::optional<Mark>& mark) const;
+  [[nodiscard]] bool upholds(const Item& item, Subject cache, Subject key,
+                             const std::optional<Mark>& mark) const;
   /// Whether that fence has been closed lately.
   [[nodiscard]] bool has_closed(const Event& fence) const;
 
@@ -52,7 +53,8 @@ class History {
   [[nodiscard]] Position floor() const { return floor_; }
   /// It has every record after this.
   [[nodiscard]] Position start() const { return start_; }
-  [[nodiscard]] std::ranges::subrange<std::deque<Entry>::const_iterator> after(Position position) const;
+  [[nodiscard]] std::ranges::subrange<std::deque<Entry>::const_iterator> after(
+      Position position) const;
 
  private:
   using Floors = std::unordered_map<Subject, Position>;

@@ -45,7 +45,8 @@ void Member::beat(std::span<const std::uint64_t> duties, Instant moment) {
 
 LogRequest Member::request(Instant now) {
   sent_ = now;
-  LogRequest request{.member = id_, .applied = history_ ? history_->applied() : Stamp(), .epoch = epoch_};
+  LogRequest request{
+      .member = id_, .applied = history_ ? history_->applied() : Stamp(), .epoch = epoch_};
   if (history_) outbox_.offer(request);
   if (unsettled_since_) {
     request.gives_up = has_given_up_ || now - *unsettled_since_ > limits_.recovery.count();
@@ -57,7 +58,8 @@ LogRequest Member::request(Instant now) {
 bool Member::take(const LogReply& reply, Instant now) {
   const bool is_new_epoch = reply.epoch != epoch_;
   // Records overheard since the request may have put this node past the start of the new epoch.
-  if (!reply.snapshot && (!history_ || (is_new_epoch && history_->applied().position > reply.epoch_start))) {
+  if (!reply.snapshot &&
+      (!history_ || (is_new_epoch && history_->applied().position > reply.epoch_start))) {
     is_eager_ = true;
     return false;
   }
@@ -65,20 +67,24 @@ bool Member::take(const LogReply& reply, Instant now) {
   if (reply.snapshot) start_over(reply, now);
   const bool was_resending = !outbox_.has_resent();
   for (const auto& [position, bytes] : reply.records) {
-    if (position > history_->applied().position) add_record(position, bytes, read_record(bytes), now);
+    if (position > history_->applied().position)
+      add_record(position, bytes, read_record(bytes), now);
   }
   // The positions between two epochs have no records.
   const Position applied = history_->applied().position;
-  if (reply.records.empty() || (reply.head == reply.epoch_start && applied >= reply.base)) history_->advance(reply.head);
+  if (reply.records.empty() || (reply.head == reply.epoch_start && applied >= reply.base))
+    history_->advance(reply.head);
 
   constexpr std::size_t most_ticks = 1024;
   if (ticks_.size() == most_ticks) ticks_.pop_front();
   constexpr Instant least_apart = 4;
-  if (ticks_.empty() || sent_ - ticks_.back().sent >= least_apart) ticks_.push_back({reply.tick, sent_, now});
+  if (ticks_.empty() || sent_ - ticks_.back().sent >= least_apart)
+    ticks_.push_back({reply.tick, sent_, now});
   clock_offset_ = static_cast<Instant>(reply.clock) + 1 - sent_;
   members_ = reply.members;
   is_sweeper_ = reply.is_sweeper;
-  unsettled_since_ = reply.is_settled ? std::nullopt : std::optional(unsettled_since_.value_or(now));
+  unsettled_since_ =
+      reply.is_settled ? std::nullopt : std::optional(unsettled_since_.value_or(now));
 
   const bool is_current = history_->applied().position >= reply.head;
   is_eager_ = !is_current || (!reply.is_settled && (is_new_epoch || was_resending));
@@ -90,7 +96,8 @@ bool Member::take(const LogReply& reply, Instant now) {
 void Member::enter_epoch(const LogReply& reply, Instant now) {
   const bool is_first = !history_;
   const bool keeps_lineage = !is_first && reply.lineage == history_->applied().lineage;
-  const bool is_next = keeps_lineage && reply.parent == epoch_ && reply.epoch_start >= history_->applied().position;
+  const bool is_next =
+      keeps_lineage && reply.parent == epoch_ && reply.epoch_start >= history_->applied().position;
   epoch_ = reply.epoch;
   ticks_.clear();
   vouching_.reset();
@@ -100,7 +107,9 @@ void Member::enter_epoch(const LogReply& reply, Instant now) {
 
   const Position base = is_next ? reply.base : 0;
   // What it has forgotten matters only if an entry of this lineage can be older than that.
-  const bool has_forgotten = keeps_lineage ? !outbox_.reaches_back_to(base) : outbox_.forgotten_time() >= sent_ - reply.lineage_age.count();
+  const bool has_forgotten = keeps_lineage
+                                 ? !outbox_.reaches_back_to(base)
+                                 : outbox_.forgotten_time() >= sent_ - reply.lineage_age.count();
   if (has_forgotten) submit({Kind::clear}, now);
   for (Event& fence : fences_.events(now)) {
     if (keeps(Safeguard::fences_in_new_lineage) && !is_next) outbox_.add(std::move(fence));
@@ -123,7 +132,8 @@ void Member::start_over(const LogReply& reply, Instant now) {
   for (const KeptFence& kept : reply.snapshot->fences) {
     for (Event& fence : read_record(kept.record).events) {
       fence.span = kept.span;
-      if (fence.kind == Kind::fence && keeps(Safeguard::fences_for_newcomers)) fences_.apply(fence, now);
+      if (fence.kind == Kind::fence && keeps(Safeguard::fences_for_newcomers))
+        fences_.apply(fence, now);
     }
   }
   if (keeps(Safeguard::clearing_after_gap)) host_.apply({Kind::clear}, now);
@@ -139,14 +149,17 @@ void Member::overhear(Position position, std::string_view bytes, Instant now) {
   }
 }
 
-void Member::add_record(Position position, std::string_view bytes, const Record& record, Instant now) {
-  if (record.author == id_ && outbox_.confirm(record.serial, position, now)) last_acknowledged_ = {history_->applied().lineage, position};
+void Member::add_record(Position position, std::string_view bytes, const Record& record,
+                        Instant now) {
+  if (record.author == id_ && outbox_.confirm(record.serial, position, now))
+    last_acknowledged_ = {history_->applied().lineage, position};
   history_->add(position, record, bytes, now);
   for (const Event& event : record.events) {
     if (event.kind == Kind::fade) fades_[cache_subject(event.cache)] = {position, now, event.span};
     if (event.kind == Kind::heartbeat) {
       hear(event, record.author, now);
-    } else if (record.author != id_ && !(event.kind == Kind::fence && history_->has_closed(event))) {
+    } else if (record.author != id_ &&
+               !(event.kind == Kind::fence && history_->has_closed(event))) {
       apply(event, now);
     }
   }
@@ -161,27 +174,37 @@ void Member::hear(const Event& heartbeat, std::uint64_t author, Instant now) {
   std::vector<std::uint64_t> duties;
   for (Bytes bytes(heartbeat.id); bytes.rest().size() >= 8;) duties.push_back(take_word(bytes));
   const auto later = std::ranges::upper_bound(ticks_, heartbeat.number, {}, &Tick::tick);
-  const auto moment = later == ticks_.begin() ? std::nullopt : std::optional(std::prev(later)->sent);
+  const auto moment =
+      later == ticks_.begin() ? std::nullopt : std::optional(std::prev(later)->sent);
   host_.hear(duties, author, keeps(Safeguard::tick_of_heartbeat) ? moment : now, now);
 }
 
 void Member::tend(Instant now) {
   // A node that had not yet heard of a fence may have shared what it loaded under it.
-  for (Event& fence : fences_.take_lapsed(now)) submit({Kind::key, std::move(fence.cache), std::move(fence.id)}, now);
+  for (Event& fence : fences_.take_lapsed(now))
+    submit({Kind::key, std::move(fence.cache), std::move(fence.id)}, now);
   // While the log is away, what is needed to make good its losses is kept.
   if (!proof_ || unsettled_since_) return;
   history_->forget_old(*proof_);
   outbox_.forget_old(*proof_);
 }
 
-std::uint64_t Member::valid_until(const Item& item, Subject cache, Subject key, std::string_view mark) const {
-  if (!history_ || !history_->upholds(item, cache, key, Mark::decode(mark, history_->applied().lineage))) return 0;
+std::uint64_t Member::valid_until(const Item& item, Subject cache, Subject key,
+                                  std::string_view mark) const {
+  if (!history_ ||
+      !history_->upholds(item, cache, key, Mark::decode(mark, history_->applied().lineage)))
+    return 0;
   if (fences_.covers(key) && keeps(Safeguard::nothing_shared_under_fence)) return 0;
-  const auto is_pending = [&](Subject subject) { return outbox_.is_pending(subject) && keeps(Safeguard::pending); };
-  if (is_pending(key) || is_pending(cache) || is_pending(cache_subject("")) || std::ranges::any_of(item.tags, is_pending)) return 0;
+  const auto is_pending = [&](Subject subject) {
+    return outbox_.is_pending(subject) && keeps(Safeguard::pending);
+  };
+  if (is_pending(key) || is_pending(cache) || is_pending(cache_subject("")) ||
+      std::ranges::any_of(item.tags, is_pending))
+    return 0;
   if (!is_fading(item, cache)) return item.expires;
   const auto& [position, start, span] = fades_.at(cache);
-  return std::min(item.expires, clock(start) + detail::hash_word(key, position) % static_cast<std::uint64_t>(span.count() + 1));
+  return std::min(item.expires, clock(start) + detail::hash_word(key, position) %
+                                                   static_cast<std::uint64_t>(span.count() + 1));
 }
 
 bool Member::is_fading(const Item& item, Subject cache) const {

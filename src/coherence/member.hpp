@@ -31,7 +31,8 @@ class Member {
     /// Every invalidation acknowledged by `moment` has been applied.
     virtual void prove(Instant moment) = 0;
     /// So has every commit by then that these duties cover, if that moment is known.
-    virtual void hear(std::span<const std::uint64_t> duties, std::uint64_t author, std::optional<Instant> moment, Instant now) = 0;
+    virtual void hear(std::span<const std::uint64_t> duties, std::uint64_t author,
+                      std::optional<Instant> moment, Instant now) = 0;
   };
 
   struct Limits {
@@ -44,12 +45,14 @@ class Member {
   /// A node that is `alone` has no log, and makes no requests.
   Member(std::uint64_t id, Host& host, bool is_alone, const Limits& limits);
 
-  /// Applies the event here and queues it. It is acknowledged when `acknowledged` reaches the ticket.
+  /// Applies the event here and queues it. It is acknowledged when `acknowledged` reaches the
+  /// ticket.
   Ticket submit(Event event, Instant now);
   [[nodiscard]] Ticket acknowledged() const { return is_alone_ ? UINT64_MAX : outbox_.confirmed(); }
   /// No earlier than the record that was last acknowledged, nor later than what is applied.
   [[nodiscard]] Stamp last_acknowledged() const { return last_acknowledged_; }
-  /// Tells the group that the duties are done up to a moment of this node's, unless it cannot say when.
+  /// Tells the group that the duties are done up to a moment of this node's, unless it cannot say
+  /// when.
   void beat(std::span<const std::uint64_t> duties, Instant moment);
 
   /// Whether the next request should not wait for its time.
@@ -70,12 +73,15 @@ class Member {
   [[nodiscard]] const History* history() const { return history_ ? &*history_ : nullptr; }
   [[nodiscard]] const Fences& fences() const { return fences_; }
   /// The log's clock, or a little ahead of it.
-  [[nodiscard]] std::uint64_t clock(Instant now) const { return static_cast<std::uint64_t>(now + clock_offset_); }
+  [[nodiscard]] std::uint64_t clock(Instant now) const {
+    return static_cast<std::uint64_t>(now + clock_offset_);
+  }
 
   /// Until when the item may be served, on the log's clock. Zero if it is invalid.
-  [[nodiscard]] std::uint64_t valid_until(const Item& item, Subject cache, Subject key, std::string_view mark) const;
+  [[nodiscard]] std::uint64_t valid_until(const Item& item, Subject cache, Subject key,
+                                          std::string_view mark) const;
 
- /// Whether the item is one of those that the cache's last fade ends.
+  /// Whether the item is one of those that the cache's last fade ends.
   [[nodiscard]] bool is_fading(const Item& item, Subject cache) const;
 
  private:

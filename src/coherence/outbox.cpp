@@ -22,7 +22,8 @@ void add_lasting(const Event& event, LogRequest& request) {
     request.tags.emplace_back(*event.subject(), 0);
   } else if (is_about_a_fence(event)) {
     const bool opens = event.kind == Event::Kind::fence;
-    request.fences.push_back({fence_id(event), opens ? event.span : Duration(0), opens ? Record{.events = {event}}.encode() : ""});
+    request.fences.push_back({fence_id(event), opens ? event.span : Duration(0),
+                              opens ? Record{.events = {event}}.encode() : ""});
   } else if (event.kind == Event::Kind::clear || event.kind == Event::Kind::faded) {
     request.cleared.emplace_back(*event.subject(), floor_of(event, request.applied.lineage));
   }
@@ -42,7 +43,8 @@ void Outbox::count(const Event& event, int change) {
   // Fences have a limit of their own, and outlast a collapse.
   const std::size_t bytes = event.kind == Event::Kind::fence ? 0 : overhead + event.size();
   waiting_bytes_ = change > 0 ? waiting_bytes_ + bytes : waiting_bytes_ - bytes;
-  if (const auto subject = event.subject(); subject && (pending_[*subject] += change) == 0) pending_.erase(*subject);
+  if (const auto subject = event.subject(); subject && (pending_[*subject] += change) == 0)
+    pending_.erase(*subject);
 }
 
 void Outbox::collapse() {
@@ -66,8 +68,9 @@ void Outbox::offer(LogRequest& request) {
   if (offered_ == 0) {
     Record record{request.epoch, author_, offer_.serial + 1};
     offer_ = {.applied = request.applied, .serial = record.serial};
-    for (std::size_t bytes = 0; offered_ < waiting_.size() && bytes < limits_.record_bytes &&
-                                offer_.cleared.size() + offer_.tags.size() + offer_.fences.size() < most_lasting;) {
+    for (std::size_t bytes = 0;
+         offered_ < waiting_.size() && bytes < limits_.record_bytes &&
+         offer_.cleared.size() + offer_.tags.size() + offer_.fences.size() < most_lasting;) {
       const Event& event = record.events.emplace_back(waiting_[offered_++].event);
       bytes += event.size();
       add_lasting(event, offer_);
@@ -92,13 +95,16 @@ bool Outbox::confirm(std::uint64_t serial, Position position, Instant now) {
     count(event, -1);
   }
   if (!can_be_missed) return true;
-  sent_bytes_ += sizeof(Sent) + sent_.emplace_back(position, now, std::move(offer_.record)).record.size();
+  sent_bytes_ +=
+      sizeof(Sent) + sent_.emplace_back(position, now, std::move(offer_.record)).record.size();
   forget_old(now);
   return true;
 }
 
 void Outbox::forget_old(Instant now) {
-  for (; !sent_.empty() && (sent_bytes_ > limits_.bytes || now - sent_.front().time > limits_.age.count()); sent_.pop_front()) {
+  for (; !sent_.empty() &&
+         (sent_bytes_ > limits_.bytes || now - sent_.front().time > limits_.age.count());
+       sent_.pop_front()) {
     forgotten_position_ = sent_.front().position;
     forgotten_time_ = sent_.front().time;
     sent_bytes_ -= sizeof(Sent) + sent_.front().record.size();

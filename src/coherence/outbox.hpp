@@ -46,7 +46,9 @@ class Outbox {
   void forget_old(Instant now);
 
   [[nodiscard]] bool empty() const { return waiting_.empty(); }
-  [[nodiscard]] bool is_pending(Subject subject) const { return !pending_.empty() && pending_.contains(subject); }
+  [[nodiscard]] bool is_pending(Subject subject) const {
+    return !pending_.empty() && pending_.contains(subject);
+  }
   [[nodiscard]] Ticket confirmed() const { return confirmed_; }
 
  private:

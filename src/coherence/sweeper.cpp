@@ -58,7 +58,8 @@ std::vector<Sweep> Sweeper::plan(const History& history, Instant now) {
     partition.next_mark = mark.encode(lineage);
     partition.is_behind = mark.through < applied;
     partition.due = detail::after(now, idle_interval_);
-    sweeps.push_back({i, partition.mark, partition.next_mark, mark_lifetime, lineage, std::move(removals)});
+    sweeps.push_back(
+        {i, partition.mark, partition.next_mark, mark_lifetime, lineage, std::move(removals)});
   }
   return sweeps;
 }

@@ -18,7 +18,9 @@ class Sweeper {
   using PartitionOf = std::function<std::size_t(std::string_view key)>;
 
   Sweeper(std::size_t partitions, PartitionOf partition_of, Duration idle_interval)
-      : partitions_(partitions), partition_of_(std::move(partition_of)), idle_interval_(idle_interval) {}
+      : partitions_(partitions),
+        partition_of_(std::move(partition_of)),
+        idle_interval_(idle_interval) {}
 
   /// At most one for each partition that has none under way.
   std::vector<Sweep> plan(const History& history, Instant now);

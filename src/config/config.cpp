@@ -88,7 +88,7 @@ OptionError unknown(const Path& path, const std::vector<std::string_view>& allow
       {"[server]", names_of(server_settings)},
       {"[source.NAME]", names_of(source_settings)},
       {"[cache.NAME]", names_of(cache_settings)},
- {"[shared]", names_of(shared_settings)},
+      {"[shared]", names_of(shared_settings)},
   }};
   const std::string& name = path.back();
   for (const auto& [header, names] : tables) {
@@ -118,7 +118,9 @@ class Walker {
         read_settings(table_of(node, path, "[server]"), path, server_settings, config);
       } else if (path[0] == "shared") {
         read_settings(table_of(node, path, "[shared]"), path, shared_settings, config.node.shared);
-        if (config.node.shared.url.empty()) throw OptionError(R"(url is missing; write url = "redis://HOST:6379", or remove [shared])", path);
+        if (config.node.shared.url.empty())
+          throw OptionError(
+              R"(url is missing; write url = "redis://HOST:6379", or remove [shared])", path);
       } else if (path[0] == "source") {
         read_named(node, path, source_settings, config.node.sources);
       } else if (path[0] == "cache") {

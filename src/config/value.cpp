@@ -122,7 +122,8 @@ std::string Value::label() const { return node_.is_integer() ? spelling() : text
 
 ReadFrom Value::read_from() const {
   const std::string word = text::lower(spelling());
-  if (word != "primary" && word != "replicas") throw std::invalid_argument(R"(write "primary" or "replicas")");
+  if (word != "primary" && word != "replicas")
+    throw std::invalid_argument(R"(write "primary" or "replicas")");
   return word == "primary" ? ReadFrom::primary : ReadFrom::replicas;
 }
 

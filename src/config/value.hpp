@@ -39,9 +39,9 @@ class Value {
   [[nodiscard]] Duration duration() const;
   [[nodiscard]] std::size_t size() const;
   [[nodiscard]] Rows rows() const;
-[[nodiscard]] ReadFrom read_from() const;
-/// Text or a whole number.
-[[nodiscard]] std::string label() const;
+  [[nodiscard]] ReadFrom read_from() const;
+  /// Text or a whole number.
+  [[nodiscard]] std::string label() const;
 
  private:
   /// A string, number or boolean as text. Empty for anything else.

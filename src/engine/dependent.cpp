@@ -27,7 +27,8 @@ std::vector<key::Parts> look_up(source::sql::Reader& reader,
 }  // namespace
 
 // With the wait for its follower's next round, a change is held for under half of the bound.
-Dependent::Dependent(LocalTier& tier, Group& group) : tier_(tier), group_(group), damper_(tier.max_staleness() * 2 / 5) {}
+Dependent::Dependent(LocalTier& tier, Group& group)
+    : tier_(tier), group_(group), damper_(tier.max_staleness() * 2 / 5) {}
 
 void Dependent::link(std::vector<Link> links, std::uint64_t fingerprint) {
   links_ = std::move(links);
@@ -37,19 +38,27 @@ void Dependent::link(std::vector<Link> links, std::uint64_t fingerprint) {
   for (const Link& link : links_) {
     const bool is_a_duty = !group_.is_alone() && link.source->server() != nullptr;
     const std::size_t number = duties_.size();
-    duties_.push_back(is_a_duty ? &group_.add_duty(coherence::stable_hash(link.watch.table.id, fingerprint + number), tier_, number) : nullptr);
+    duties_.push_back(is_a_duty ? &group_.add_duty(coherence::stable_hash(link.watch.table.id,
+                                                                          fingerprint + number),
+                                                   tier_, number)
+                                : nullptr);
   }
   is_linked_ = true;
 }
 
-std::span<const Link> Dependent::links() const { return is_linked_ ? links_ : std::span<const Link>(); }
+std::span<const Link> Dependent::links() const {
+  return is_linked_ ? links_ : std::span<const Link>();
+}
 
-void Dependent::apply(std::size_t link, const follow::Changes::OfWatch& changed, const source::Cancelled& late) {
+void Dependent::apply(std::size_t link, const follow::Changes::OfWatch& changed,
+                      const source::Cancelled& late) {
   if (!follows(link)) return;
   std::vector<Target> targets = targets_of(links_[link], changed, late);
   const Instant now = group_.now();
   const std::lock_guard lock(mutex_);
-  std::erase_if(targets, [&](const Target& target) { return heartbeats_[link] && !damper_.admit(target, now, *heartbeats_[link]); });
+  std::erase_if(targets, [&](const Target& target) {
+    return heartbeats_[link] && !damper_.admit(target, now, *heartbeats_[link]);
+  });
   invalidate(std::move(targets));
 }
 

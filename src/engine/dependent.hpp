@@ -16,8 +16,8 @@
 
 namespace levee::engine {
 
-/// The side of a cache that followers talk to. It turns the changes of its links into invalidations,
-/// and their heartbeats into proofs. Any thread may use it.
+/// The side of a cache that followers talk to. It turns the changes of its links into
+/// invalidations, and their heartbeats into proofs. Any thread may use it.
 class Dependent {
  public:
   Dependent(LocalTier& tier, Group& group);
@@ -30,22 +30,28 @@ class Dependent {
   [[nodiscard]] LocalTier& tier() const { return tier_; }
   /// Null for a link that each node follows for itself.
   [[nodiscard]] Group::Duty* duty(std::size_t link) const { return duties_[link]; }
-  [[nodiscard]] bool follows(std::size_t link) const { return duty(link) == nullptr || duty(link)->is_mine; }
+  [[nodiscard]] bool follows(std::size_t link) const {
+    return duty(link) == nullptr || duty(link)->is_mine;
+  }
 
   /// If finding the keys fails, or lasts until `late` says so, it clears the cache instead.
-  void apply(std::size_t link, const follow::Changes::OfWatch& changed, const source::Cancelled& late);
+  void apply(std::size_t link, const follow::Changes::OfWatch& changed,
+             const source::Cancelled& late);
   /// Applies the held changes that are due, and takes the link's heartbeat if there is a new one.
   /// Returns up to when its changes have been applied.
   std::optional<Instant> tend(std::size_t link, std::optional<Instant> heartbeat);
 
   /// Calls the fetcher, and keeps only what a change is sure to invalidate.
-  std::vector<detail::Loaded> fetch(const detail::Fetcher& fetcher, std::span<const detail::Entry* const> keys, const source::Cancelled& cancelled);
+  std::vector<detail::Loaded> fetch(const detail::Fetcher& fetcher,
+                                    std::span<const detail::Entry* const> keys,
+                                    const source::Cancelled& cancelled);
 
  private:
   /// The kind of an event, and its key.
   using Target = std::pair<Event::Kind, std::string>;
 
-  static std::vector<Target> targets_of(const Link& link, const follow::Changes::OfWatch& changed, const source::Cancelled& late);
+  static std::vector<Target> targets_of(const Link& link, const follow::Changes::OfWatch& changed,
+                                        const source::Cancelled& late);
   void invalidate(std::vector<Target> targets);
 
   LocalTier& tier_;

@@ -75,7 +75,8 @@ void Engine::set_up(NodeOptions& options) {
     group_ = std::make_unique<Group>(options.shared, *timers_, clock_.get());
     if (group_->is_alone()) return;
     shared_ = std::make_unique<SharedTier>(*group_, options.shared);
-    group_->courier()->every_round([this] { group_reporter_->report([this] { return group_status(); }); });
+    group_->courier()->every_round(
+        [this] { group_reporter_->report([this] { return group_status(); }); });
   });
   set_up_ = std::make_unique<SetUp>(named_sources_, *group_);
   for (const auto& named : options.sources) {
@@ -104,7 +105,7 @@ void Engine::add_sql_cache(const std::string& name, CacheOptions options,
 }
 
 detail::NodeCache& Engine::open_sql_cache(const std::string& name, std::type_index opened_as,
-                               const detail::EntryType& type, detail::Binding binding) {
+                                          const detail::EntryType& type, detail::Binding binding) {
   const std::lock_guard lock(mutex_);
   return within("cache", name, [&]() -> detail::NodeCache& {
     const auto found = caches_.find(name);
@@ -123,8 +124,8 @@ detail::NodeCache& Engine::open_sql_cache(const std::string& name, std::type_ind
 }
 
 detail::NodeCache& Engine::add_loader_cache(const std::string& name, CacheOptions options,
-                                 const detail::EntryType& type, detail::Binding binding,
-                                 detail::Fetcher fetcher) {
+                                            const detail::EntryType& type, detail::Binding binding,
+                                            detail::Fetcher fetcher) {
   const std::lock_guard lock(mutex_);
   auto cache = within("cache", name, [&] {
     validate_loader_cache(options);
@@ -154,12 +155,15 @@ std::vector<SourceStatus> Engine::status() const {
 
 SourceStatus Engine::group_status() const {
   SourceStatus status{.name = "[shared]", .is_followed = true};
-  const auto [proof, is_settled] = group_->with_member([](const coherence::Member& member) { return std::pair(member.proof(), member.is_settled()); });
+  const auto [proof, is_settled] = group_->with_member([](const coherence::Member& member) {
+    return std::pair(member.proof(), member.is_settled());
+  });
   if (proof) status.lag = Duration(group_->now() - *proof);
   if (const std::string log = group_->courier()->trouble(); !log.empty()) {
     status.trouble = "the log is out of reach: " + log;
   } else if (!is_settled) {
-    status.trouble = "the log has failed over, and waits for each node to append again what was lost";
+    status.trouble =
+        "the log has failed over, and waits for each node to append again what was lost";
   } else if (const std::string store = shared_->trouble(); !store.empty()) {
     status.trouble = "the store fails: " + store;
   }
@@ -177,7 +181,8 @@ Engine::Advice Engine::advice() {
     within("shared", [&] {
       advice.shared = group_->courier()->advice();
       for (std::string& sentence : shared_->advice()) {
-        if (std::ranges::count(advice.shared, sentence) == 0) advice.shared.push_back(std::move(sentence));
+        if (std::ranges::count(advice.shared, sentence) == 0)
+          advice.shared.push_back(std::move(sentence));
       }
     });
   }
@@ -215,8 +220,8 @@ void Engine::close() {
 }
 
 Source& Engine::add_source(const std::string& name, SourceOptions options) {
-  return *sources_.emplace_back(
-      std::make_unique<Source>(name, std::move(options), *timers_, *group_, clock_.get(), on_status_));
+  return *sources_.emplace_back(std::make_unique<Source>(name, std::move(options), *timers_,
+                                                         *group_, clock_.get(), on_status_));
 }
 
 Source& Engine::source_named(const std::string& name) const {
@@ -230,7 +235,8 @@ Source& Engine::source_named(const std::string& name) const {
 }
 
 void Engine::check_new(const std::string& name, const CacheOptions& options) const {
-  if (name.empty() || name.size() > 1000) throw OptionError("a cache's name must have 1 to 1000 bytes");
+  if (name.empty() || name.size() > 1000)
+    throw OptionError("a cache's name must have 1 to 1000 bytes");
   if (caches_.contains(name)) throw OptionError("the node already has a cache of that name");
   if (const std::size_t room = quota_share_of(memory_) - quotas_;
       options.memory.value_or(0) > room) {
@@ -278,25 +284,32 @@ Cache& Engine::keep(std::unique_ptr<Cache> cache) {
   return *kept;
 }
 
-detail::NodeCache& Engine::open(Cache& cache, const detail::EntryType& type, detail::Binding binding,
-                     detail::Fetcher fetcher) {
+detail::NodeCache& Engine::open(Cache& cache, const detail::EntryType& type,
+                                detail::Binding binding, detail::Fetcher fetcher) {
   const CacheOptions& options = cache.options;
   SharedTier* const shared = options.shared && !cache.is_private ? shared_.get() : nullptr;
   auto filler = std::make_unique<Filler>(cache, binding, *group_, shared);
-  if (cache.query) fetcher = make_row_fetcher(*cache.query, binding, cache.source->options().timeout, filler->needs_bytes());
+  if (cache.query)
+    fetcher = make_row_fetcher(*cache.query, binding, cache.source->options().timeout,
+                               filler->needs_bytes());
 
-  detail::Lifetimes lifetimes{.ttl = options.ttl, .absent_ttl = options.absent_ttl, .age_from_load_start = true};
+  detail::Lifetimes lifetimes{
+      .ttl = options.ttl, .absent_ttl = options.absent_ttl, .age_from_load_start = true};
   if (cache.has_feeds || !group_->is_alone()) {
-    lifetimes.max_staleness = options.max_staleness - (clock_ ? Duration(0) : detail::coarse_clock_lag);
+    lifetimes.max_staleness =
+        options.max_staleness - (clock_ ? Duration(0) : detail::coarse_clock_lag);
   }
-  detail::Space& space = store_->add_space({.type = &type,
+  detail::Space& space = store_->add_space(
+      {.type = &type,
        .lifetimes = lifetimes,
        .has_tags = filler->has_tags(),
        .is_strict = options.strict && !group_->is_alone(),
        .value_pool = options.memory ? store_->add_pool(*options.memory) : std::uint16_t{0},
        .absent_pool = absent_pool_});
   cache.tier->open(space, std::move(binding.key));
-  cache.loader = std::make_unique<NodeLoader>(cache, std::move(filler), std::move(fetcher), NodeLoader::Context{*group_, shared, *timers_, executor_, weak_from_this()});
+  cache.loader = std::make_unique<NodeLoader>(
+      cache, std::move(filler), std::move(fetcher),
+      NodeLoader::Context{*group_, shared, *timers_, executor_, weak_from_this()});
   return *cache.loader;
 }
 

@@ -11,8 +11,8 @@
 #include <typeindex>
 #include <vector>
 
-#include <levee/detail/node_cache.hpp>
 #include <levee/detail/binding.hpp>
+#include <levee/detail/node_cache.hpp>
 #include <levee/options.hpp>
 
 #include "key/pattern.hpp"
@@ -62,15 +62,16 @@ class Engine : public std::enable_shared_from_this<Engine> {
   void add_sql_cache(const std::string& name, CacheOptions options,
                      const detail::KeyBinding& binding);
   detail::NodeCache& open_sql_cache(const std::string& name, std::type_index opened_as,
-                                 const detail::EntryType& type, detail::Binding binding);
+                                    const detail::EntryType& type, detail::Binding binding);
   detail::NodeCache& add_loader_cache(const std::string& name, CacheOptions options,
-                                   const detail::EntryType& type, detail::Binding binding,
-                                   detail::Fetcher fetcher);
+                                      const detail::EntryType& type, detail::Binding binding,
+                                      detail::Fetcher fetcher);
 
   [[nodiscard]] Group& group() const noexcept { return *group_; }
   [[nodiscard]] Timers& timers() const noexcept { return *timers_; }
 
-  /// Of the sources that have a URL, and then of the group if there is one. It takes no lock that a slow call holds.
+  /// Of the sources that have a URL, and then of the group if there is one. It takes no lock that a
+  /// slow call holds.
   [[nodiscard]] std::vector<SourceStatus> status() const;
   /// Throws OptionError if a database is out of reach.
   Advice advice();
@@ -85,9 +86,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
   void close();
 
  private:
-  
   [[nodiscard]] SourceStatus group_status() const;
-  
+
   Source& add_source(const std::string& name, SourceOptions options);
   [[nodiscard]] Source& source_named(const std::string& name) const;
   void check_new(const std::string& name, const CacheOptions& options) const;
@@ -96,7 +96,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
   /// Sets the cache up, and keeps it unless that throws.
   Cache& take_on(std::unique_ptr<Cache> cache);
   Cache& keep(std::unique_ptr<Cache> cache);
-  detail::NodeCache& open(Cache& cache, const detail::EntryType& type, detail::Binding binding, detail::Fetcher fetcher = {});
+  detail::NodeCache& open(Cache& cache, const detail::EntryType& type, detail::Binding binding,
+                          detail::Fetcher fetcher = {});
 
   std::size_t memory_;
   std::shared_ptr<const Clock> clock_;

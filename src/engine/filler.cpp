@@ -13,26 +13,36 @@ using coherence::Item;
 using detail::Loaded;
 
 Filler::Filler(Cache& cache, detail::Binding binding, Group& group, SharedTier* shared)
-    : cache_(cache), binding_(std::move(binding)), group_(group), shared_(shared), rules_(cache.options.tags, cache.parts) {}
+    : cache_(cache),
+      binding_(std::move(binding)),
+      group_(group),
+      shared_(shared),
+      rules_(cache.options.tags, cache.parts) {}
 
 Duration Filler::longest_life(bool has_value) const {
   return has_value ? cache_.options.ttl : std::min(cache_.options.ttl, cache_.options.absent_ttl);
 }
 
 Duration Filler::life_under_fence() const {
-  return cache_.options.strict ? Duration(0) : cache_.options.max_staleness - detail::coarse_clock_lag;
+  return cache_.options.strict ? Duration(0)
+                               : cache_.options.max_staleness - detail::coarse_clock_lag;
 }
 
 // A fence that opens later disowns the load.
 void Filler::prepare(local::Flight& flight) {
   if (!group_.has_fences()) return;
   if (group_.is_alone()) group_.submit({}, nullptr);  // which lets old fences lapse
-const coherence::Subject key = coherence::key_subject(cache_.name, cache_.tier->id_of(flight.key()));
-  flight.is_fenced = group_.with_member([&](const coherence::Member& member) { return member.fences().covers(key); });
-  if (flight.is_fenced) flight.take_readers_until(detail::after(flight.stamp().time, life_under_fence()));
+  const coherence::Subject key =
+      coherence::key_subject(cache_.name, cache_.tier->id_of(flight.key()));
+  flight.is_fenced = group_.with_member(
+      [&](const coherence::Member& member) { return member.fences().covers(key); });
+  if (flight.is_fenced)
+    flight.take_readers_until(detail::after(flight.stamp().time, life_under_fence()));
 }
 
-std::vector<Loaded> Filler::fetch(const detail::Fetcher& fetcher, std::span<const detail::Entry* const> keys, const source::Cancelled& cancelled) {
+std::vector<Loaded> Filler::fetch(const detail::Fetcher& fetcher,
+                                  std::span<const detail::Entry* const> keys,
+                                  const source::Cancelled& cancelled) {
   const std::uint64_t tags_since = group_.tags().count();
   std::vector<Loaded> loaded = cache_.dependent->fetch(fetcher, keys, cancelled);
   for (std::size_t i = 0; i < loaded.size(); ++i) {
@@ -49,25 +59,37 @@ std::vector<Loaded> Filler::fetch(const detail::Fetcher& fetcher, std::span<cons
 
 void Filler::describe(const detail::Entry& key, Loaded& loaded) const {
   constexpr std::size_t most_tags = 4096;
-  if (loaded.entry && binding_.encode && needs_bytes()) loaded.bytes = binding_.encode(*loaded.entry);
+  if (loaded.entry && binding_.encode && needs_bytes())
+    loaded.bytes = binding_.encode(*loaded.entry);
   if (!has_tags()) return;
-  std::vector<std::string> tags = rules_.tags_of(binding_.key.parts_of ? binding_.key.parts_of(key) : key::Parts(),
-                                                 loaded.entry ? std::optional<std::string_view>(loaded.bytes) : std::nullopt);
-  if (loaded.entry && binding_.tags_of) std::ranges::move(binding_.tags_of(*loaded.entry), std::back_inserter(tags));
+  std::vector<std::string> tags =
+      rules_.tags_of(binding_.key.parts_of ? binding_.key.parts_of(key) : key::Parts(),
+                     loaded.entry ? std::optional<std::string_view>(loaded.bytes) : std::nullopt);
+  if (loaded.entry && binding_.tags_of)
+    std::ranges::move(binding_.tags_of(*loaded.entry), std::back_inserter(tags));
   std::ranges::transform(tags, std::back_inserter(loaded.tags), coherence::tag_subject);
   std::ranges::sort(loaded.tags);
   loaded.tags.erase(std::ranges::unique(loaded.tags).begin(), loaded.tags.end());
-  if (loaded.tags.size() > most_tags) throw std::runtime_error(fmt::format("the value has over {} tags", most_tags));
+  if (loaded.tags.size() > most_tags)
+    throw std::runtime_error(fmt::format("the value has over {} tags", most_tags));
 }
 
 std::optional<Loaded> Filler::decode(const detail::Entry& key, const SharedTier::Hit& hit) const {
   const bool has_value = hit.item.kind == Item::Kind::value;
   // It is known to be good only as of the proof, so it may be dated no later.
-  const Instant written = std::max<Instant>(0, std::min(hit.proof, std::max(hit.loaded, hit.newer_than + 1)));
-  const Instant local_end = detail::after(group_.now(), cache_.options.local_ttl.value_or(Duration::max()));
-  const Instant end = std::min({hit.expires, hit.loaded + std::min(longest_life(has_value).count(), detail::never), local_end});
+  const Instant written =
+      std::max<Instant>(0, std::min(hit.proof, std::max(hit.loaded, hit.newer_than + 1)));
+  const Instant local_end =
+      detail::after(group_.now(), cache_.options.local_ttl.value_or(Duration::max()));
+  const Instant end =
+      std::min({hit.expires, hit.loaded + std::min(longest_life(has_value).count(), detail::never),
+                local_end});
   if (end <= group_.now() || (!has_tags() && !hit.item.tags.empty())) return std::nullopt;
-  Loaded loaded{.lifetime = Duration(end - written), .written = written, .tier = Tier::shared, .tags = hit.item.tags, .tags_since = hit.tags_since};
+  Loaded loaded{.lifetime = Duration(end - written),
+                .written = written,
+                .tier = Tier::shared,
+                .tags = hit.item.tags,
+                .tags_since = hit.tags_since};
   try {
     if (has_value) loaded.entry = binding_.make_entry(*cache_.tier->space(), key, hit.item.value);
   } catch (...) {
@@ -86,10 +108,14 @@ bool Filler::accept(local::Flight& flight, Loaded& loaded) {
     loaded.is_shareable = false;
   }
 
-  const Duration lifetime = local::with_jitter(std::min(loaded.lifetime, longest_life(has_value)), cache_.options.jitter);
+  const Duration lifetime =
+      local::with_jitter(std::min(loaded.lifetime, longest_life(has_value)), cache_.options.jitter);
   loaded.lifetime = std::min(lifetime, cache_.options.local_ttl.value_or(lifetime));
   if (shared_ != nullptr && loaded.cacheable && loaded.is_shareable) {
-    shared_->fill(flight, {.kind = has_value ? Item::Kind::value : Item::Kind::absent, .tags = std::move(loaded.tags), .value = std::move(loaded.bytes)},
+    shared_->fill(flight,
+                  {.kind = has_value ? Item::Kind::value : Item::Kind::absent,
+                   .tags = std::move(loaded.tags),
+                   .value = std::move(loaded.bytes)},
                   flight.stamp().time, lifetime);
   }
   return true;
@@ -101,12 +127,14 @@ bool Filler::attach_tags(local::Flight& flight, Loaded& loaded) {
   constexpr unsigned most_retries = 2;
   constexpr std::size_t weight_of_a_tag = 96;
   detail::Space& space = *cache_.tier->space();
-  const bool is_valid = group_.tags().attach(loaded.tags, loaded.tags_since, [&](detail::Tags tags) {
-    if (flight.retries < most_retries) flight.take_readers_while(std::make_shared<const detail::Tags>(tags));
-    if (!loaded.entry) loaded.entry = space.options().type->copy_key(space, flight.key());
-    loaded.entry->set_weight(loaded.entry->weight() + weight_of_a_tag * tags.size());
-    loaded.entry->set_tags(std::move(tags));
-  });
+  const bool is_valid =
+      group_.tags().attach(loaded.tags, loaded.tags_since, [&](detail::Tags tags) {
+        if (flight.retries < most_retries)
+          flight.take_readers_while(std::make_shared<const detail::Tags>(tags));
+        if (!loaded.entry) loaded.entry = space.options().type->copy_key(space, flight.key());
+        loaded.entry->set_weight(loaded.entry->weight() + weight_of_a_tag * tags.size());
+        loaded.entry->set_tags(std::move(tags));
+      });
   if (is_valid) return true;
   loaded.cacheable = false;
   if (flight.retries == most_retries) return true;

@@ -14,7 +14,7 @@ namespace levee::engine {
 /// Decides how long each of a cache's answers is kept, under which tags, and in which tiers.
 class Filler {
  public:
-  /// `shared` is null if its entries are not. 
+  /// `shared` is null if its entries are not.
   Filler(Cache& cache, detail::Binding binding, Group& group, SharedTier* shared);
 
   [[nodiscard]] bool has_tags() const { return !rules_.empty() || binding_.tags_of; }
@@ -22,9 +22,12 @@ class Filler {
   [[nodiscard]] bool needs_bytes() const { return shared_ != nullptr || rules_.member(); }
 
   /// A call to the source, with what must be noted before and after it.
-  std::vector<detail::Loaded> fetch(const detail::Fetcher& fetcher, std::span<const detail::Entry* const> keys, const source::Cancelled& cancelled);
+  std::vector<detail::Loaded> fetch(const detail::Fetcher& fetcher,
+                                    std::span<const detail::Entry* const> keys,
+                                    const source::Cancelled& cancelled);
   /// Nothing if it cannot be decoded.
-  [[nodiscard]] std::optional<detail::Loaded> decode(const detail::Entry& key, const SharedTier::Hit& hit) const;
+  [[nodiscard]] std::optional<detail::Loaded> decode(const detail::Entry& key,
+                                                     const SharedTier::Hit& hit) const;
   /// These are as `Loader` has them.
   void prepare(local::Flight& flight);
   bool accept(local::Flight& flight, detail::Loaded& loaded);

@@ -23,8 +23,8 @@ void clear_caches(std::span<const Follower::Subscription> subscriptions) {
 
 }  // namespace
 
-Follower::Follower(const SourceOptions& options, source::Database& database, Group& group, const Clock* clock,
-                   std::function<void()> on_round)
+Follower::Follower(const SourceOptions& options, source::Database& database, Group& group,
+                   const Clock* clock, std::function<void()> on_round)
     : group_(group),
       on_round_(std::move(on_round)),
       feed_(follow::open(options, database, clock, [this] { return is_stopped_.load(); })) {}
@@ -46,7 +46,7 @@ void Follower::add(std::span<const Subscription> subscriptions) {
   if (is_stopped_) return;
   for (const Subscription& subscription : subscriptions) {
     subscriptions_.push_back(subscription);
-is_shared_ = subscription.cache->duty(subscription.link) != nullptr;
+    is_shared_ = subscription.cache->duty(subscription.link) != nullptr;
     max_staleness_ = std::min(max_staleness_, subscription.cache->tier().max_staleness());
     // A feed that tells of no tables clears its caches only once, when it starts.
     if (awaited_ == 0 || !link_of(subscription).watch.table.id.empty())
@@ -75,7 +75,8 @@ void Follower::stop() {
 
 void Follower::describe(SourceStatus& status) const {
   const std::lock_guard lock(mutex_);
-  if (const auto complete = is_shared_ ? oldest_heartbeat() : complete_as_of_) status.lag = Duration(group_.now() - *complete);
+  if (const auto complete = is_shared_ ? oldest_heartbeat() : complete_as_of_)
+    status.lag = Duration(group_.now() - *complete);
   if (!trouble_.empty()) {
     status.trouble = trouble_;
   } else if (taken_in_ == 0 && !subscriptions_.empty() && !is_shared_) {
@@ -88,7 +89,8 @@ void Follower::describe(SourceStatus& status) const {
 
 std::optional<Instant> Follower::oldest_heartbeat() const {
   std::optional<Instant> oldest = detail::never;
-  for (const auto& [cache, link] : subscriptions_) oldest = std::min(oldest, cache->tier().proof.of_link(link));
+  for (const auto& [cache, link] : subscriptions_)
+    oldest = std::min(oldest, cache->tier().proof.of_link(link));
   return oldest;
 }
 
@@ -98,7 +100,8 @@ void Follower::run() {
       const Subscription& added = watching_.emplace_back(subscriptions_[watching_.size()]);
       feed_->watch(link_of(added).watch, added.cache->tier().max_staleness());
     }
-    const bool is_needed = std::ranges::any_of(watching_, [](const Subscription& each) { return each.cache->follows(each.link); });
+    const bool is_needed = std::ranges::any_of(
+        watching_, [](const Subscription& each) { return each.cache->follows(each.link); });
     if (!is_needed) {
       feed_->close();
       std::this_thread::sleep_for(follow::poll_interval / 2);

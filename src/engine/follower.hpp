@@ -27,8 +27,8 @@ class Follower {
   };
 
   /// `on_round` is called often, on the follower's thread.
-  Follower(const SourceOptions& options, source::Database& database, Group& group, const Clock* clock,
-           std::function<void()> on_round);
+  Follower(const SourceOptions& options, source::Database& database, Group& group,
+           const Clock* clock, std::function<void()> on_round);
   Follower(const Follower&) = delete;
   Follower& operator=(const Follower&) = delete;
   ~Follower() { stop(); }

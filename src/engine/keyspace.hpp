@@ -41,7 +41,8 @@ struct TextKey {
   void erase() const { cache->space->erase(TextEntries::ref(*cache->space, id, hash)); }
   /// It does not keep its cache alive.
   [[nodiscard]] Key for_group() const {
-    return {std::shared_ptr<detail::NodeCache>(std::shared_ptr<void>(), cache->loader), id_of(cache->pattern->split(id))};
+    return {std::shared_ptr<detail::NodeCache>(std::shared_ptr<void>(), cache->loader),
+            id_of(cache->pattern->split(id))};
   }
 };
 

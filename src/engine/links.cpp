@@ -260,7 +260,8 @@ class Linker {
 
 std::vector<Source*> feeds_of(const LinkRequest& cache) {
   std::vector<Source*> sources{&cache.source};
-  for (const auto& [name, dependency] : cache.options.depends_on) sources.push_back(split_name(cache, name).first);
+  for (const auto& [name, dependency] : cache.options.depends_on)
+    sources.push_back(split_name(cache, name).first);
   std::erase_if(sources, [](const Source* source) { return source->follower() == nullptr; });
   return sources;
 }

@@ -39,7 +39,8 @@ void LocalTier::open(detail::Space& space, detail::KeyBinding binding) {
 }
 
 std::string LocalTier::id_of(const detail::Entry& key) const {
-  return binding_.parts_of ? engine::id_of(binding_.parts_of(key)) : std::to_string(space()->hash_of(key));
+  return binding_.parts_of ? engine::id_of(binding_.parts_of(key))
+                           : std::to_string(space()->hash_of(key));
 }
 
 void LocalTier::apply(const coherence::Event& event) {
@@ -63,14 +64,16 @@ void LocalTier::apply(const coherence::Event& event) {
 void LocalTier::erase(const key::Parts& parts) {
   detail::Space& entries = *space();
   try {
-    if (const detail::NewEntry key = binding_.make_key(entries, parts)) entries.erase(entries.key_of(*key, entries.hash_of(*key)));
+    if (const detail::NewEntry key = binding_.make_key(entries, parts))
+      entries.erase(entries.key_of(*key, entries.hash_of(*key)));
   } catch (const std::exception&) {
     entries.clear();  // the key's Codec is of another version
   }
 }
 
 void LocalTier::erase(std::string_view id) {
-  if (binding_.make_key) return erase(parts_of_id(id, std::max<std::size_t>(binding_.integer_parts.size(), 1)));
+  if (binding_.make_key)
+    return erase(parts_of_id(id, std::max<std::size_t>(binding_.integer_parts.size(), 1)));
   const std::pair wanted(space(), text::read_number<std::uint64_t>(id).value_or(0));
   const auto has_the_hash = [](const detail::Entry& entry, const void* other) {
     const auto& [entries, hash] = *static_cast<decltype(&wanted)>(other);

@@ -24,7 +24,9 @@ void Node::add(const std::string& name, CacheOptions options, const detail::KeyB
 }
 
 Ack Node::invalidate_tag(const std::string& tag) const {
-  return detail::await_ack([&](detail::Acknowledge done) { engine_->group().submit({{coherence::Event::Kind::tag, "", tag}}, std::move(done)); });
+  return detail::await_ack([&](detail::Acknowledge done) {
+    engine_->group().submit({{coherence::Event::Kind::tag, "", tag}}, std::move(done));
+  });
 }
 
 Written Node::write(const std::vector<Key>& keys, const std::function<void()>& commit) const {
@@ -34,15 +36,14 @@ Written Node::write(const std::vector<Key>& keys, const std::function<void()>& c
 std::vector<SourceStatus> Node::status() const { return engine_->status(); }
 
 std::shared_ptr<detail::Loader> Node::open(const std::string& name, CacheOptions options,
-                                           const detail::EntryType& type,
-                                           detail::Binding binding, detail::Fetcher fetcher) {
+                                           const detail::EntryType& type, detail::Binding binding,
+                                           detail::Fetcher fetcher) {
   return {engine_, &engine_->add_loader_cache(name, std::move(options), type, std::move(binding),
                                               std::move(fetcher))};
 }
 
 std::shared_ptr<detail::Loader> Node::open(const std::string& name, std::type_index opened_as,
-                                           const detail::EntryType& type,
-                                           detail::Binding binding) {
+                                           const detail::EntryType& type, detail::Binding binding) {
   return {engine_, &engine_->open_sql_cache(name, opened_as, type, std::move(binding))};
 }
 

@@ -49,7 +49,8 @@ class Proof {
     make();
     if (space_ == nullptr || !links_) return;
     // A missing proof sorts first.
-    const std::optional<Instant> oldest = links_->empty() ? log_ : std::min(log_, std::ranges::min(*links_));
+    const std::optional<Instant> oldest =
+        links_->empty() ? log_ : std::min(log_, std::ranges::min(*links_));
     if (oldest && oldest != given_) space_->prove(given_.emplace(*oldest));
   }
 

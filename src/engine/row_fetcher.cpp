@@ -14,12 +14,14 @@ using detail::Entry;
 using detail::Loaded;
 
 Loaded load(detail::Space& space, const Entry& key, source::Fetched row,
- const detail::Binding& binding, bool keeps_bytes) {
+            const detail::Binding& binding, bool keeps_bytes) {
   using enum source::Fetched::Status;
   if (row.status == failed) return {.error = std::make_shared<Error>(ErrorCode::source, row.text)};
   if (row.status == absent) return {.cacheable = row.cacheable};
   try {
-    return {.entry = binding.make_entry(space, key, row.text), .cacheable = row.cacheable, .bytes = keeps_bytes ? std::move(row.text) : ""};
+    return {.entry = binding.make_entry(space, key, row.text),
+            .cacheable = row.cacheable,
+            .bytes = keeps_bytes ? std::move(row.text) : ""};
   } catch (...) {
     return {.error = detail::current_source_error()};
   }
@@ -45,10 +47,11 @@ void check_fit(const key::Pattern& pattern, const detail::KeyBinding& binding) {
   }
 }
 
-detail::Fetcher make_row_fetcher(source::Query& query, detail::Binding binding, Duration timeout, bool keeps_bytes) {
-  auto fetch = [&query, binding = std::move(binding), keeps_bytes](detail::Space& space,
-                                                      std::span<const Entry* const> keys,
-                                                      const source::Cancelled& cancelled) {
+detail::Fetcher make_row_fetcher(source::Query& query, detail::Binding binding, Duration timeout,
+                                 bool keeps_bytes) {
+  auto fetch = [&query, binding = std::move(binding), keeps_bytes](
+                   detail::Space& space, std::span<const Entry* const> keys,
+                   const source::Cancelled& cancelled) {
     std::vector<key::Parts> parts;
     parts.reserve(keys.size());
     for (const Entry* key : keys) parts.push_back(binding.key.parts_of(*key));

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <levee/detail/loader.hpp>
 #include <levee/detail/binding.hpp>
+#include <levee/detail/loader.hpp>
 
 #include "source/database.hpp"
 
@@ -11,7 +11,7 @@ namespace levee::engine {
 void check_fit(const key::Pattern& pattern, const detail::KeyBinding& binding);
 
 /// Loads entries from a query's rows.
-detail::Fetcher make_row_fetcher(source::Query& query, detail::Binding binding,
-                                 Duration timeout, bool keeps_bytes);
+detail::Fetcher make_row_fetcher(source::Query& query, detail::Binding binding, Duration timeout,
+                                 bool keeps_bytes);
 
 }  // namespace levee::engine

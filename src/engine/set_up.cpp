@@ -97,7 +97,8 @@ void SetUp::equip(Cache& cache) const {
   cache.fingerprint = fingerprint_of(cache.name, cache.options, [&](const std::string& name) {
     return sources_.contains(name) ? sources_.at(name)->options() : SourceOptions();
   });
-  cache.tier = std::make_unique<LocalTier>(cache.name, cache.options.max_staleness, !group_.is_alone());
+  cache.tier =
+      std::make_unique<LocalTier>(cache.name, cache.options.max_staleness, !group_.is_alone());
   cache.dependent = std::make_unique<Dependent>(*cache.tier, group_);
   // With no feed to wait for, it need not wait for its database either.
   if (!cache.has_feeds) cache.dependent->link({}, cache.fingerprint);

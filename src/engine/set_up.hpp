@@ -37,7 +37,7 @@ class SetUp {
   };
 
   void equip(Cache& cache) const;
-[[nodiscard]] LinkRequest request_for(const Cache& cache) const;
+  [[nodiscard]] LinkRequest request_for(const Cache& cache) const;
   /// Returns those that must be tried again.
   std::vector<Delay> link(std::span<Cache* const> caches, bool is_first_try);
   void keep_trying();

@@ -17,8 +17,8 @@ constexpr std::chrono::microseconds gathering_time{250};
 
 }  // namespace
 
-Source::Source(std::string name, SourceOptions options, Timers& timers, Group& group, const Clock* clock,
-               OnStatus on_status)
+Source::Source(std::string name, SourceOptions options, Timers& timers, Group& group,
+               const Clock* clock, OnStatus on_status)
     : name_(std::move(name)),
       options_(std::move(options)),
       timers_(timers),

@@ -13,12 +13,17 @@ namespace {
 using Json = nlohmann::json;
 
 std::vector<std::string> spellings_in(const Json& row, const std::string& member) {
-  if (!row.contains(member)) throw std::runtime_error(fmt::format("tags has {{{0}}}, but the value has no member '{0}'", member));
+  if (!row.contains(member))
+    throw std::runtime_error(
+        fmt::format("tags has {{{0}}}, but the value has no member '{0}'", member));
   const Json& value = row.at(member);
   std::vector<std::string> spellings;
   const auto add = [&](const Json& each) {
-    if (each.is_structured()) throw std::runtime_error(fmt::format("tags has {{{}}}, which is nested in the value", member));
-    if (!each.is_null()) spellings.push_back(each.is_string() ? each.get<std::string>() : each.dump());
+    if (each.is_structured())
+      throw std::runtime_error(
+          fmt::format("tags has {{{}}}, which is nested in the value", member));
+    if (!each.is_null())
+      spellings.push_back(each.is_string() ? each.get<std::string>() : each.dump());
   };
   value.is_array() ? void(std::ranges::for_each(value, add)) : add(value);
   return spellings;
@@ -28,12 +33,15 @@ std::vector<std::string> spellings_in(const Json& row, const std::string& member
 
 TagRules::TagRules(std::span<const std::string> rules, std::span<const std::string> parts) {
   for (std::string_view rule : rules) {
-    const auto refusal = OptionError(fmt::format("'{}' is no tag; write one such as team:{{team_id}}", rule), {"tags"});
+    const auto refusal = OptionError(
+        fmt::format("'{}' is no tag; write one such as team:{{team_id}}", rule), {"tags"});
     if (rule.empty()) throw OptionError(refusal);
     std::vector<Piece>& pieces = rules_.emplace_back();
     for (std::size_t open = 0; (open = rule.find_first_of("{}")) != std::string_view::npos;) {
       const std::size_t close = rule.find_first_of("{}", open + 1);
-      if (rule[open] != '{' || close == std::string_view::npos || rule[close] != '}' || close == open + 1) throw OptionError(refusal);
+      if (rule[open] != '{' || close == std::string_view::npos || rule[close] != '}' ||
+          close == open + 1)
+        throw OptionError(refusal);
       const std::string name(rule.substr(open + 1, close - open - 1));
       Piece& piece = pieces.emplace_back(std::string(rule.substr(0, open)));
       if (const auto part = std::ranges::find(parts, name); part != parts.end()) {
@@ -47,21 +55,26 @@ TagRules::TagRules(std::span<const std::string> rules, std::span<const std::stri
   }
 }
 
-std::vector<std::string> TagRules::tags_of(const key::Parts& parts, std::optional<std::string_view> json) const {
+std::vector<std::string> TagRules::tags_of(const key::Parts& parts,
+                                           std::optional<std::string_view> json) const {
   constexpr std::size_t most_from_one_row = 4096;
   Json rows = member_ && json ? Json::parse(*json, nullptr, false) : Json::array();
-  if (rows.is_discarded()) throw std::runtime_error("tags names a member of the value, which is not JSON");
+  if (rows.is_discarded())
+    throw std::runtime_error("tags names a member of the value, which is not JSON");
   if (!rows.is_array()) rows = Json::array({std::move(rows)});
 
   std::vector<std::string> tags;
   const auto add_tags = [&](const std::vector<Piece>& rule, const Json& row) {
     std::vector<std::string> begun{""};
     for (const auto& [literal, part, member] : rule) {
-      const auto fillings = member.empty() ? std::vector{part ? parts.at(*part) : ""} : spellings_in(row, member);
-      if (begun.size() * fillings.size() > most_from_one_row) throw std::runtime_error("one row would have over 4096 tags");
+      const auto fillings =
+          member.empty() ? std::vector{part ? parts.at(*part) : ""} : spellings_in(row, member);
+      if (begun.size() * fillings.size() > most_from_one_row)
+        throw std::runtime_error("one row would have over 4096 tags");
       std::vector<std::string> longer;
       for (const std::string& start : begun) {
-        for (const std::string& filling : fillings) longer.push_back(fmt::format("{}{}{}", start, literal, filling));
+        for (const std::string& filling : fillings)
+          longer.push_back(fmt::format("{}{}{}", start, literal, filling));
       }
       begun = std::move(longer);
     }

@@ -21,9 +21,10 @@ class TagRules {
   /// A name that is no part of the key, if there is one.
   [[nodiscard]] const std::optional<std::string>& member() const { return member_; }
 
-  /// `json` is nothing for a key that is absent. A list of rows, or a member that is a list, gives a
-  /// tag for each; null gives none. Throws std::runtime_error if the value lacks a member.
-  [[nodiscard]] std::vector<std::string> tags_of(const key::Parts& parts, std::optional<std::string_view> json) const;
+  /// `json` is nothing for a key that is absent. A list of rows, or a member that is a list, gives
+  /// a tag for each; null gives none. Throws std::runtime_error if the value lacks a member.
+  [[nodiscard]] std::vector<std::string> tags_of(const key::Parts& parts,
+                                                 std::optional<std::string_view> json) const;
 
  private:
   struct Piece {

@@ -16,11 +16,13 @@ void TagRegistry::invalidate(coherence::Subject tag) {
   ++count_;
 }
 
-bool TagRegistry::attach(std::span<const coherence::Subject> tags, std::uint64_t since, const std::function<void(detail::Tags)>& take) {
+bool TagRegistry::attach(std::span<const coherence::Subject> tags, std::uint64_t since,
+                         const std::function<void(detail::Tags)>& take) {
   const std::lock_guard lock(mutex_);
   const std::uint64_t missed = count_ - since;
   if (missed > latest_.size() ||
-      std::find_first_of(latest_.end() - static_cast<std::ptrdiff_t>(missed), latest_.end(), tags.begin(), tags.end()) != latest_.end()) {
+      std::find_first_of(latest_.end() - static_cast<std::ptrdiff_t>(missed), latest_.end(),
+                         tags.begin(), tags.end()) != latest_.end()) {
     return false;
   }
   if (tags_.size() >= tidy_at_) {

@@ -22,9 +22,10 @@ class TagRegistry {
   /// How many have been invalidated.
   [[nodiscard]] std::uint64_t count() const { return count_; }
 
-  /// Calls `take` with the tags, before any of them can be invalidated, unless one may have been since
-  /// `count` was `since`. Returns whether it did.
-  bool attach(std::span<const coherence::Subject> tags, std::uint64_t since, const std::function<void(detail::Tags)>& take);
+  /// Calls `take` with the tags, before any of them can be invalidated, unless one may have been
+  /// since `count` was `since`. Returns whether it did.
+  bool attach(std::span<const coherence::Subject> tags, std::uint64_t since,
+              const std::function<void(detail::Tags)>& take);
 
  private:
   std::mutex mutex_;

@@ -38,25 +38,40 @@ void forbid_sql(const CacheOptions& cache, const std::string& complaint) {
 }  // namespace
 
 void validate(const SharedOptions& shared) {
-  const auto fits = [](unsigned char c) { return std::isalnum(c) != 0 || std::string_view("-_.:").find(static_cast<char>(c)) != std::string_view::npos; };
-  require(!shared.name_space.empty() && shared.name_space.size() <= 100 && std::ranges::all_of(shared.name_space, fits), "namespace",
-          "must be 1 to 100 letters, digits, and - _ . :");
-  require(shared.timeout > Duration(0) && shared.timeout <= std::chrono::minutes(1), "timeout", "must be positive, and at most a minute");
-  require(!shared.url.empty() || shared.log.empty(), "url", "is missing: give the store, which may be the log's Redis");
-  require(!shared.log.empty() || !text::lower(shared.url).starts_with("memcached:"), "log", "is missing: Memcached needs a Redis to keep the log");
+  const auto fits = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("-_.:").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  require(!shared.name_space.empty() && shared.name_space.size() <= 100 &&
+              std::ranges::all_of(shared.name_space, fits),
+          "namespace", "must be 1 to 100 letters, digits, and - _ . :");
+  require(shared.timeout > Duration(0) && shared.timeout <= std::chrono::minutes(1), "timeout",
+          "must be positive, and at most a minute");
+  require(!shared.url.empty() || shared.log.empty(), "url",
+          "is missing: give the store, which may be the log's Redis");
+  require(!shared.log.empty() || !text::lower(shared.url).starts_with("memcached:"), "log",
+          "is missing: Memcached needs a Redis to keep the log");
 }
 
 void check_tags(const CacheOptions& cache, const std::vector<std::string>& parts) {
   const std::optional<std::string> member = TagRules(cache.tags, parts).member();
-  require(!member || cache.columns.empty() || std::ranges::count(cache.columns, *member) > 0, "tags",
+  require(!member || cache.columns.empty() || std::ranges::count(cache.columns, *member) > 0,
+          "tags",
           "has {" + member.value_or("") + "}, which is neither a placeholder nor among columns");
 }
 
-void check_codecs(const CacheOptions& cache, const std::vector<std::string>& parts, const detail::Binding& binding, bool is_in_a_group) {
+void check_codecs(const CacheOptions& cache, const std::vector<std::string>& parts,
+                  const detail::Binding& binding, bool is_in_a_group) {
   const std::optional<std::string> member = TagRules(cache.tags, parts).member();
-  require(!member || binding.encode, "tags", "has {" + member.value_or("") + "}, which is no placeholder of key, and the values have no Codec to give JSON");
-  require(!is_in_a_group || binding.key.parts_of, "key", "must be an integer, a string or a tuple of those, or have a Codec, for other nodes to know it");
-  require(!is_in_a_group || !cache.shared || binding.encode, "shared", "values need a Codec with encode and decode; or set shared = false to keep them on each node");
+  require(!member || binding.encode, "tags",
+          "has {" + member.value_or("") +
+              "}, which is no placeholder of key, and the values have no Codec to give JSON");
+  require(!is_in_a_group || binding.key.parts_of, "key",
+          "must be an integer, a string or a tuple of those, or have a Codec, for other nodes to "
+          "know it");
+  require(!is_in_a_group || !cache.shared || binding.encode, "shared",
+          "values need a Codec with encode and decode; or set shared = false to keep them on each "
+          "node");
 }
 
 void validate(const SourceOptions& source) {
@@ -101,7 +116,8 @@ void validate_loader_cache(const CacheOptions& cache) {
   forbid_sql(cache, "is for a cache that reads a database, and this one has a loader");
   require(cache.path.empty(), "path", "is for a cache whose source is HTTP");
   require(cache.key.empty() || !cache.depends_on.empty() || !cache.tags.empty(), "key",
-          "is for a cache that reads a database or has depends_on or tags, and this one has only a loader");
+          "is for a cache that reads a database or has depends_on or tags, and this one has only a "
+          "loader");
   validate_limits(cache);
 }
 

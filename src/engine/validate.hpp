@@ -22,7 +22,8 @@ void validate_loader_cache(const CacheOptions& cache);
 /// `parts` are the names of the key's.
 void check_tags(const CacheOptions& cache, const std::vector<std::string>& parts);
 /// Whether a loader's types can do what its settings and its node ask.
-void check_codecs(const CacheOptions& cache, const std::vector<std::string>& parts, const detail::Binding& binding, bool is_in_a_group);
+void check_codecs(const CacheOptions& cache, const std::vector<std::string>& parts,
+                  const detail::Binding& binding, bool is_in_a_group);
 
 /// Runs `check`, and adds to its OptionError the table, such as `cache` `user`, that it is about.
 template <class Check>

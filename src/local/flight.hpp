@@ -70,7 +70,9 @@ class Flight : public std::enable_shared_from_this<Flight> {
   [[nodiscard]] const detail::Guard& basis() const noexcept { return basis_; }
 
   /// Its stamp's time, unless its result is known to be older.
-  [[nodiscard]] detail::Instant fresh_as_of() const noexcept { return std::min(stamp_.time, backdated_.load()); }
+  [[nodiscard]] detail::Instant fresh_as_of() const noexcept {
+    return std::min(stamp_.time, backdated_.load());
+  }
   void backdate(detail::Instant time) noexcept { backdated_ = time; }
   /// New readers may join only while these are valid. Null shuts them all out.
   void take_readers_while(std::shared_ptr<const detail::Tags> tags);

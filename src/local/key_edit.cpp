@@ -125,10 +125,13 @@ Outcome land(Space& space, Flight& flight, detail::Loaded loaded) noexcept {
   const Instant now = space.now();
   Entry* entry = loaded.entry.release();
   if (entry != nullptr) {
-    space.date(*entry, loaded.written.value_or(lifetimes.age_from_load_start ? flight.stamp().time : now), loaded.lifetime);
+    space.date(*entry,
+               loaded.written.value_or(lifetimes.age_from_load_start ? flight.stamp().time : now),
+               loaded.lifetime);
   }
 
-  Outcome outcome{.entry = detail::Guard(entry), .error = std::move(loaded.error), .tier = loaded.tier};
+  Outcome outcome{
+      .entry = detail::Guard(entry), .error = std::move(loaded.error), .tier = loaded.tier};
   {
     const KeyRef key = space.key_of(flight.key(), flight.hash());
     KeyEdit edit(space, key, now);

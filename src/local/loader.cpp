@@ -24,7 +24,8 @@ struct Claim {
 /// A load in flight is as good as the entry that it would make.
 bool is_joinable(const Space& space, const Flight* flight, Instant now) {
   return flight != nullptr && space.is_proven(flight->fresh_as_of(), now) &&
-         flight->stamp().era == space.era() && !space.has_faded(flight->key(), flight->stamp().time, now) && flight->takes_readers(now);
+         flight->stamp().era == space.era() &&
+         !space.has_faded(flight->key(), flight->stamp().time, now) && flight->takes_readers(now);
 }
 
 Claim claim(Space& space, NewEntry& key) {
@@ -133,7 +134,8 @@ Loader::Loader(Space& space, Fetcher fetcher)
   });
 }
 
-std::shared_ptr<local::Read> Loader::begin_read(std::size_t keys, const Terms& terms, Completion done) {
+std::shared_ptr<local::Read> Loader::begin_read(std::size_t keys, const Terms& terms,
+                                                Completion done) {
   auto read = std::make_shared<local::Read>(keys, terms.max_weight, std::move(done));
   if (terms.timeout) limit(read, *terms.timeout);
   return read;
@@ -142,14 +144,14 @@ std::shared_ptr<local::Read> Loader::begin_read(std::size_t keys, const Terms& t
 Loader::Flights Loader::join(std::vector<NewEntry> keys, const Terms& terms, Completion done) {
   const auto read = begin_read(keys.size(), terms, std::move(done));
   if (!space_.options().is_strict) return join(read, std::move(keys), false, true);
-  confirm([this, read, kept = std::make_shared<std::vector<NewEntry>>(std::move(keys))](bool is_confirmed) {
-    dispatch(join(read, std::move(*kept), false, is_confirmed));
-  });
+  confirm([this, read, kept = std::make_shared<std::vector<NewEntry>>(std::move(keys))](
+              bool is_confirmed) { dispatch(join(read, std::move(*kept), false, is_confirmed)); });
   return {};
 }
 
 /// A reader that `adopts` will itself run the loads that it joins, if they have not started.
-Loader::Flights Loader::join(const std::shared_ptr<local::Read>& read, std::vector<NewEntry> keys, bool adopts, bool is_confirmed) {
+Loader::Flights Loader::join(const std::shared_ptr<local::Read>& read, std::vector<NewEntry> keys,
+                             bool adopts, bool is_confirmed) {
   Flights flights;
   flights.reserve(keys.size());
   for (std::size_t position = 0; position < keys.size(); ++position) {
@@ -238,7 +240,8 @@ Loader::Flights Loader::run(FlightSpan flights, const Fetcher& fetcher,
   } else if (keys.size() >= max_batch() && max_batch() < fetcher_.max_batch && !is_slow()) {
     max_batch_ = std::min(fetcher_.max_batch, max_batch() + 1 + max_batch() / 8);
   }
-  return batch.land(std::move(loaded), [this](Flight& flight, Loaded& one) { return accept(flight, one); });
+  return batch.land(std::move(loaded),
+                    [this](Flight& flight, Loaded& one) { return accept(flight, one); });
 }
 
 std::vector<Loaded> Loader::fetch(std::span<const Entry* const> keys, const Fetcher& fetcher,

@@ -45,9 +45,10 @@ Space::Space(local::Store& store, std::uint16_t id, Options options)
       id_(id),
 
       weighs_bytes_(store.options.unit == Unit::bytes),
-      prefix_(options.has_tags ? Entry::Prefix::tagged : options.lifetimes.idle_ttl ? Entry::Prefix::idle
-              : options.keeps_origin     ? Entry::Prefix::origin
-                                         : Entry::Prefix::none),
+      prefix_(options.has_tags             ? Entry::Prefix::tagged
+              : options.lifetimes.idle_ttl ? Entry::Prefix::idle
+              : options.keeps_origin       ? Entry::Prefix::origin
+                                           : Entry::Prefix::none),
       store_(store),
       options_(std::move(options)) {
   set_era(0);
@@ -60,7 +61,8 @@ void Space::set_era(Era era) noexcept {
   quick_era_ = closed;
   era_ = era;
   const Lifetimes& lifetimes = options_.lifetimes;
-  if (!lifetimes.idle_ttl && !lifetimes.refresh_after && !options_.has_tags && !options_.is_strict) quick_era_ = Entry::kept_of(era);
+  if (!lifetimes.idle_ttl && !lifetimes.refresh_after && !options_.has_tags && !options_.is_strict)
+    quick_era_ = Entry::kept_of(era);
 }
 
 Guard::Parts Space::read_generally(const KeyRef& key) {
@@ -153,7 +155,8 @@ void Space::fade(Duration span) noexcept {
 
 bool Space::is_past_its_turn(const Entry& key, Instant written, Instant now) const noexcept {
   const Instant start = fading_up_to();
-  const auto turn = static_cast<Instant>((hash_of(key) >> 8U) % static_cast<std::uint64_t>(fade_span_ + 1));
+  const auto turn =
+      static_cast<Instant>((hash_of(key) >> 8U) % static_cast<std::uint64_t>(fade_span_ + 1));
   return written <= faded_up_to_ || now - start > turn;
 }
 
@@ -222,8 +225,8 @@ Stats Space::stats() const {
           .load_time = std::chrono::nanoseconds(total(&Tallies::load_nanoseconds)),
           .evictions = total(&Tallies::evictions),
           .expirations = total(&Tallies::expirations),
-.shared_hits = total(&Tallies::shared_hits),
-.foreign_entries = total(&Tallies::foreign_entries)};
+          .shared_hits = total(&Tallies::shared_hits),
+          .foreign_entries = total(&Tallies::foreign_entries)};
 }
 
 }  // namespace levee::detail

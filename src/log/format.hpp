@@ -13,7 +13,8 @@
 namespace levee::log {
 
 /// `fresh_name` is random, for an epoch that the request may begin.
-void add_arguments(coherence::LogRequest request, std::uint64_t fresh_name, std::vector<std::string>& words);
+void add_arguments(coherence::LogRequest request, std::uint64_t fresh_name,
+                   std::vector<std::string>& words);
 
 struct Answer {
   coherence::LogReply reply;

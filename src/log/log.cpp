@@ -11,7 +11,9 @@
 namespace levee::log {
 namespace {
 
-const std::string& url_of(const SharedOptions& options) { return options.log.empty() ? options.url : options.log; }
+const std::string& url_of(const SharedOptions& options) {
+  return options.log.empty() ? options.url : options.log;
+}
 const char* setting_of(const SharedOptions& options) { return options.log.empty() ? "url" : "log"; }
 
 SharedOptions on_the_primary(SharedOptions options) {
@@ -37,36 +39,46 @@ void Log::exchange(coherence::LogRequest request, Exchanged done) {
   std::vector<std::string> words{fmt::to_string(keys_.size())};
   words.insert(words.end(), keys_.begin(), keys_.end());
   add_arguments(std::move(request), local::random_number(), words);
-  asker_.send({.words = std::move(words), .key = keys_.front(), .script = &script, .blocks_for = extra}, [this, done = std::move(done)](resp::Reply reply) {
-    if (reply.is_error()) return done(std::nullopt, std::move(reply.text));
-    std::optional<Answer> answer;
-    try {
-      answer = read_answer(std::move(reply));
-    } catch (const text::Malformed& error) {
-      return done(std::nullopt, error.what());
-    }
-    if (!answer->reply.has_joined || answer->replicas == 0) return done(std::move(answer->reply), "");
-    // A replica that is promoted must know whom to wait for, so a member appends only after this.
-    constexpr Duration patience(500);
-    asker_.send({.words = {"WAIT", fmt::to_string(answer->replicas), fmt::to_string(patience.count())}, .key = keys_.front(), .blocks_for = patience},
-                [done, joined = std::move(answer->reply)](const resp::Reply&) { done(joined, ""); });
-  });
+  asker_.send(
+      {.words = std::move(words), .key = keys_.front(), .script = &script, .blocks_for = extra},
+      [this, done = std::move(done)](resp::Reply reply) {
+        if (reply.is_error()) return done(std::nullopt, std::move(reply.text));
+        std::optional<Answer> answer;
+        try {
+          answer = read_answer(std::move(reply));
+        } catch (const text::Malformed& error) {
+          return done(std::nullopt, error.what());
+        }
+        if (!answer->reply.has_joined || answer->replicas == 0)
+          return done(std::move(answer->reply), "");
+        // A replica that is promoted must know whom to wait for, so a member appends only after
+        // this.
+        constexpr Duration patience(500);
+        asker_.send(
+            {.words = {"WAIT", fmt::to_string(answer->replicas), fmt::to_string(patience.count())},
+             .key = keys_.front(),
+             .blocks_for = patience},
+            [done, joined = std::move(answer->reply)](const resp::Reply&) { done(joined, ""); });
+      });
 }
 
 void Log::listen(coherence::Position position, std::function<void(std::optional<Records>)> done) {
   constexpr Duration patience(500);
-  listener_.send({.words = {"XREAD", "COUNT", "64", "BLOCK", fmt::to_string(patience.count()), "STREAMS", keys_.front(), fmt::to_string(position)},
-                  .key = keys_.front(),
-                  .blocks_for = patience},
-                 [done = std::move(done)](resp::Reply reply) {
-                   std::optional<Records> records;
-                   try {
-                     if (reply.type == resp::Reply::Type::null) records.emplace();
-                     if (!reply.elements.empty() && reply.elements[0].elements.size() == 2) records = read_records(reply.elements[0].elements[1]);
-                   } catch (const text::Malformed&) {  // NOLINT(bugprone-empty-catch): an exchange will say so
-                   }
-                   done(std::move(records));
-                 });
+  listener_.send(
+      {.words = {"XREAD", "COUNT", "64", "BLOCK", fmt::to_string(patience.count()), "STREAMS",
+                 keys_.front(), fmt::to_string(position)},
+       .key = keys_.front(),
+       .blocks_for = patience},
+      [done = std::move(done)](resp::Reply reply) {
+        std::optional<Records> records;
+        try {
+          if (reply.type == resp::Reply::Type::null) records.emplace();
+          if (!reply.elements.empty() && reply.elements[0].elements.size() == 2)
+            records = read_records(reply.elements[0].elements[1]);
+        } catch (const text::Malformed&) {  // NOLINT(bugprone-empty-catch): an exchange will say so
+        }
+        done(std::move(records));
+      });
 }
 
 std::vector<std::string> Log::advice() { return redis::advise(asker_, true); }

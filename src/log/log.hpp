@@ -15,7 +15,8 @@ namespace levee::log {
 class Log {
  public:
   /// With no reply, `error` says why.
-  using Exchanged = std::function<void(std::optional<coherence::LogReply> reply, std::string error)>;
+  using Exchanged =
+      std::function<void(std::optional<coherence::LogReply> reply, std::string error)>;
   using Records = std::vector<std::pair<coherence::Position, std::string>>;
 
   /// Throws OptionError naming the setting at fault.
@@ -24,7 +25,9 @@ class Log {
   void exchange(coherence::LogRequest request, Exchanged done);
   /// Waits a while for records after `position`. It gives nothing if it fails.
   void listen(coherence::Position position, std::function<void(std::optional<Records>)> done);
-  void schedule(Duration delay, std::function<void()> task) { asker_.schedule(delay, std::move(task)); }
+  void schedule(Duration delay, std::function<void()> task) {
+    asker_.schedule(delay, std::move(task));
+  }
 
   /// Throws OptionError if the server is out of reach.
   std::vector<std::string> advice();

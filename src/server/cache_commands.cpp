@@ -32,7 +32,8 @@ void run_clear(const Call& call) {
     } catch (const std::invalid_argument& error) {
       return call.reply().error(fmt::format("ERR the period to spread it over: {}", error.what()));
     }
-    cache->loader->clear(spread, await_invalidation(call, [](resp::Writer out) { out.status("OK"); }));
+    cache->loader->clear(spread,
+                         await_invalidation(call, [](resp::Writer out) { out.status("OK"); }));
   } else {
     call.reply().error(
         fmt::format("ERR no cache is named '{}'; the caches are: {}", excerpt(call.arguments[1]),

@@ -114,7 +114,9 @@ void report_as_levee(Report& report, const engine::Keyspace& keyspace, const Tot
   report.field("local_entries", totals.entries);
   report.field("shared_hits", totals.stats.shared_hits);
   report.field("shared_foreign_entries", totals.stats.foreign_entries);
-  const auto [members, fences] = keyspace.group().with_member([](const coherence::Member& member) { return std::pair(member.members(), member.fences().size()); });
+  const auto [members, fences] = keyspace.group().with_member([](const coherence::Member& member) {
+    return std::pair(member.members(), member.fences().size());
+  });
   report.field("group_nodes", std::max<std::size_t>(members, 1));
   report.field("open_fences", fences);
   report.field("source_queries", totals.stats.loads);
@@ -126,8 +128,7 @@ void report_as_levee(Report& report, const engine::Keyspace& keyspace, const Tot
     report.field(prefix + "_status",
                  fmt::format("followed={:d},ok={:d},lag_ms={}", is_followed, trouble.empty(),
                              lag.value_or(Duration(-1)).count()));
-    if (!trouble.empty())
-      report.field(prefix + "_trouble", text::on_one_line(trouble));
+    if (!trouble.empty()) report.field(prefix + "_trouble", text::on_one_line(trouble));
   }
   report.section("Caches");
   for (const engine::TextCache& cache : keyspace.caches()) {

@@ -20,7 +20,9 @@ std::optional<std::vector<Key>> keys_of(const Call& call, std::span<const std::s
   std::vector<Key> keys;
   std::string scratch;
   for (const std::string_view text : texts) {
-    const auto key = text.size() > limits::key_bytes ? engine::TextKey() : call.context.keyspace.route(text, scratch, nullptr);
+    const auto key = text.size() > limits::key_bytes
+                         ? engine::TextKey()
+                         : call.context.keyspace.route(text, scratch, nullptr);
     if (key.cache == nullptr) {
       refuse_key(call, text);
       return std::nullopt;
@@ -37,14 +39,17 @@ WriteReply count_of(std::size_t count) {
 }  // namespace
 
 detail::Acknowledge await_invalidation(const Call& call, const WriteReply& write) {
-  return call.replies.await_log(call.client.protocol, write, "only this node has applied it so far, and keeps trying");
+  return call.replies.await_log(call.client.protocol, write,
+                                "only this node has applied it so far, and keeps trying");
 }
 
 void delete_keys(const Call& call, std::span<const Key> keys, const WriteReply& write) {
   std::vector<Event> events;
   for (const auto& [cache, id] : keys) {
-    const auto fence = call.client.fences.empty() ? decltype(call.client.fences)::node_type() : call.client.fences.extract({cache->name(), id});
-    events.push_back({fence ? Event::Kind::unfence : Event::Kind::key, cache->name(), id, fence ? fence.mapped() : 0});
+    const auto fence = call.client.fences.empty() ? decltype(call.client.fences)::node_type()
+                                                  : call.client.fences.extract({cache->name(), id});
+    events.push_back({fence ? Event::Kind::unfence : Event::Kind::key, cache->name(), id,
+                      fence ? fence.mapped() : 0});
   }
   call.context.keyspace.group().submit(std::move(events), await_invalidation(call, write));
 }
@@ -52,10 +57,13 @@ void delete_keys(const Call& call, std::span<const Key> keys, const WriteReply& 
 void run_deltag(const Call& call) {
   std::vector<Event> events;
   for (const std::string_view tag : call.arguments.subspan(1)) {
-    if (tag.size() > limits::key_bytes) return call.reply().error(fmt::format("ERR a tag may have at most {} bytes", limits::key_bytes));
+    if (tag.size() > limits::key_bytes)
+      return call.reply().error(
+          fmt::format("ERR a tag may have at most {} bytes", limits::key_bytes));
     events.push_back({Event::Kind::tag, "", std::string(tag)});
   }
-  call.context.keyspace.group().submit(std::move(events), await_invalidation(call, count_of(call.arguments.size() - 1)));
+  call.context.keyspace.group().submit(
+      std::move(events), await_invalidation(call, count_of(call.arguments.size() - 1)));
 }
 
 void run_fence(const Call& call) {
@@ -63,18 +71,23 @@ void run_fence(const Call& call) {
   engine::Group& group = call.context.keyspace.group();
   const auto keys = keys_of(call, call.arguments.subspan(1));
   if (!keys) return;
-  if (!group.has_room_for_fences(keys->size())) return call.reply().error("OVERLOADED too many fences are open; do not commit");
+  if (!group.has_room_for_fences(keys->size()))
+    return call.reply().error("OVERLOADED too many fences are open; do not commit");
   const std::uint64_t fence = engine::random_number();
   for (const auto& [cache, id] : *keys) {
-    if (call.client.fences.size() == most_remembered) call.client.fences.erase(call.client.fences.begin());
+    if (call.client.fences.size() == most_remembered)
+      call.client.fences.erase(call.client.fences.begin());
     call.client.fences.emplace(std::pair(cache->name(), id), fence);
   }
-  const auto done = call.replies.await_log(call.client.protocol, [fence](resp::Writer out) { out.bulk(fmt::to_string(fence)); }, "there is no fence; do not commit");
-  group.submit(engine::fence_events(Event::Kind::fence, *keys, fence),
-               [&group, done, undoing = engine::fence_events(Event::Kind::unfence, *keys, fence)](Ack ack) {
-                 if (ack == Ack::pending) group.submit(undoing, nullptr);
-                 done(ack);
-               });
+  const auto done = call.replies.await_log(
+      call.client.protocol, [fence](resp::Writer out) { out.bulk(fmt::to_string(fence)); },
+      "there is no fence; do not commit");
+  group.submit(
+      engine::fence_events(Event::Kind::fence, *keys, fence),
+      [&group, done, undoing = engine::fence_events(Event::Kind::unfence, *keys, fence)](Ack ack) {
+        if (ack == Ack::pending) group.submit(undoing, nullptr);
+        done(ack);
+      });
 }
 
 void run_unfence(const Call& call) {
@@ -83,7 +96,8 @@ void run_unfence(const Call& call) {
   const auto keys = keys_of(call, call.arguments.subspan(2));
   if (!keys) return;
   std::erase_if(call.client.fences, [&](const auto& each) { return each.second == *fence; });
-  call.context.keyspace.group().submit(engine::fence_events(Event::Kind::unfence, *keys, *fence), await_invalidation(call, count_of(keys->size())));
+  call.context.keyspace.group().submit(engine::fence_events(Event::Kind::unfence, *keys, *fence),
+                                       await_invalidation(call, count_of(keys->size())));
 }
 
 }  // namespace levee::server

@@ -21,7 +21,9 @@ void write_details(resp::Writer out, const Outcome& outcome, detail::Instant now
   out.bulk("value");
   write_value(out, outcome.entry);
   out.bulk("tier");
-  out.bulk(outcome.tier == Tier::local ? "local" : outcome.tier == Tier::shared ? "shared" : "source");
+  out.bulk(outcome.tier == Tier::local    ? "local"
+           : outcome.tier == Tier::shared ? "shared"
+                                          : "source");
   out.bulk("age_ms");
   out.integer(outcome.entry ? outcome.entry->age(now).count() : 0);
   out.bulk("stale");
@@ -63,9 +65,9 @@ void ReadReply::write(resp::Buffer& buffer, detail::Instant now) const {
       for (const Outcome& outcome : outcomes_) write_value(out, outcome.entry);
       break;
     case ReadForm::acknowledgement:
- buffer.append(head_);
- break;
- case ReadForm::exists:
+      buffer.append(head_);
+      break;
+    case ReadForm::exists:
       out.integer(present_);
       break;
     case ReadForm::ttl:
@@ -88,7 +90,9 @@ void ReadReply::write(resp::Buffer& buffer, detail::Instant now) const {
 
 void ReadReply::write_error(resp::Writer out) const {
   if (error_) {
-    const char* code = form_ == ReadForm::acknowledgement ? "PENDING" : error_->code() == ErrorCode::overloaded ? "OVERLOADED" : "SOURCE";
+    const char* code = form_ == ReadForm::acknowledgement        ? "PENDING"
+                       : error_->code() == ErrorCode::overloaded ? "OVERLOADED"
+                                                                 : "SOURCE";
     out.error(fmt::format("{} {}", code, error_->what()));
   } else {
     out.error(fmt::format("ERR the reply would pass the limit of {} bytes", limits::reply_bytes));

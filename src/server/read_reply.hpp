@@ -17,8 +17,16 @@ namespace levee::server {
 using detail::Outcome;
 
 /// The commands that read through, which differ only in how they show what was read.
-enum class ReadForm : std::uint8_t { get, mget, exists, ttl, pttl, strlen, type, levee_get,
- acknowledgement, ///< No read: its head is the whole reply, unless its one outcome is an error.
+enum class ReadForm : std::uint8_t {
+  get,
+  mget,
+  exists,
+  ttl,
+  pttl,
+  strlen,
+  type,
+  levee_get,
+  acknowledgement,  ///< No read: its head is the whole reply, unless its one outcome is an error.
 };
 
 /// The bytes of value that an entry adds to a reply.

@@ -23,13 +23,18 @@ void Replies::supply(std::size_t position, const engine::TextKey& key, detail::G
   }
 }
 
-detail::Acknowledge Replies::await_log(resp::Protocol protocol, const std::function<void(resp::Writer)>& write, const char* if_pending) {
+detail::Acknowledge Replies::await_log(resp::Protocol protocol,
+                                       const std::function<void(resp::Writer)>& write,
+                                       const char* if_pending) {
   resp::Buffer reply;
   write({reply, protocol});
   defer({ReadForm::acknowledgement, protocol, reply.view(), 1});
   return [this, post = post_, place = Place{&waiting_.back().reply, 0, 0}, if_pending](Ack ack) {
     post([this, place, if_pending, ack] {
-      const auto error = [&] { return std::make_shared<Error>(ErrorCode::source, std::string("the group's log is out of reach, so ") + if_pending); };
+      const auto error = [&] {
+        return std::make_shared<Error>(
+            ErrorCode::source, std::string("the group's log is out of reach, so ") + if_pending);
+      };
       answer(place, {.error = ack == Ack::done ? nullptr : error()});
     });
   };

@@ -35,9 +35,11 @@ class Replies {
   /// Without a hit, the key will be loaded.
   void supply(std::size_t position, const engine::TextKey& key, detail::Guard hit);
 
-  /// Makes the next reply what `write` gives, once the function that this returns has been told that
-  /// the log has an event, or else an error that ends with `if_pending`.
-  detail::Acknowledge await_log(resp::Protocol protocol, const std::function<void(resp::Writer)>& write, const char* if_pending);
+  /// Makes the next reply what `write` gives, once the function that this returns has been told
+  /// that the log has an event, or else an error that ends with `if_pending`.
+  detail::Acknowledge await_log(resp::Protocol protocol,
+                                const std::function<void(resp::Writer)>& write,
+                                const char* if_pending);
 
   /// Moves complete replies to `ready`, as far as it has room.
   void release() {

@@ -12,14 +12,15 @@
 
 namespace levee::coherence::simulation {
 
-/// The real Member, Claim, Sweeper and Duty, driven as the engine drives them, over a map for a local
-/// tier. A node that has crashed stays in memory and does nothing.
+/// The real Member, Claim, Sweeper and Duty, driven as the engine drives them, over a map for a
+/// local tier. A node that has crashed stays in memory and does nothing.
 class ModelNode final : private Member::Host {
  public:
   ModelNode(World& world, int number)
       : world_(world),
         number_(number),
-        member_(world.name(), *this, false, {{Duration(120), 1200, 1}, {Duration(200), 1500, 40}, Duration(150)}),
+        member_(world.name(), *this, false,
+                {{Duration(120), 1200, 1}, {Duration(200), 1500, 40}, Duration(150)}),
         duty_(staleness, static_cast<double>(world.below(100)) / 100) {
     begin_round();
   }
@@ -32,7 +33,9 @@ class ModelNode final : private Member::Host {
   [[nodiscard]] int number() const { return number_; }
   [[nodiscard]] bool is_running() const { return !has_crashed && world_.time() >= paused_until; }
   /// Whether the log's present lineage has all that this node has to say.
-  [[nodiscard]] bool is_heard() const { return acknowledged_in_ == world_.primary.log.lineage() && !member_.is_eager(); }
+  [[nodiscard]] bool is_heard() const {
+    return acknowledged_in_ == world_.primary.log.lineage() && !member_.is_eager();
+  }
 
   void after(Time span, std::function<void()> action) {
     world_.after(span, [this, action = std::move(action)]() mutable {
@@ -44,10 +47,12 @@ class ModelNode final : private Member::Host {
   void read(const Row& row) {
     const auto check = [this, row, start = world_.time()](std::int64_t version) {
       ++world_.tally.reads;
-      if (auto wrong = world_.ledger.check(row.name(), version, number_, start)) world_.violation = std::move(wrong);
+      if (auto wrong = world_.ledger.check(row.name(), version, number_, start))
+        world_.violation = std::move(wrong);
     };
     if (row.cache != "strict") return join(row, true, check);
-    to_confirm_.emplace_back([this, row, check](bool is_confirmed) { join(row, is_confirmed, check); });
+    to_confirm_.emplace_back(
+        [this, row, check](bool is_confirmed) { join(row, is_confirmed, check); });
     send();
   }
 
@@ -98,12 +103,16 @@ class ModelNode final : private Member::Host {
     const Instant now = world_.now();
     member_.tend(now);
     const bool is_current = member_.is_settled() && member_.proof() >= now - staleness.count() / 2;
-    if (duty_.consider(is_current, member_.members() > 1, now)) member_.submit({Event::Kind::clear, "followed"}, now);
+    if (duty_.consider(is_current, member_.members() > 1, now))
+      member_.submit({Event::Kind::clear, "followed"}, now);
     follow();
     send();
     if (member_.is_sweeper() && is_current && world_.one_in(3)) {
       for (const Sweep& sweep : sweeper_.plan(*member_.history(), now)) {
-        ask([=, this] { return world_.primary.store.sweep(sweep); }, [this](const std::optional<Found>& found) { sweeper_.take(0, found.value_or(Found{true})); });
+        ask([=, this] { return world_.primary.store.sweep(sweep); },
+            [this](const std::optional<Found>& found) {
+              sweeper_.take(0, found.value_or(Found{true}));
+            });
       }
     }
     after(12 * millisecond, [this] { begin_round(); });
@@ -114,7 +123,8 @@ class ModelNode final : private Member::Host {
     if (std::exchange(is_out_, true)) return;
     std::ranges::move(std::exchange(to_confirm_, {}), std::back_inserter(confirming_));
     const auto exchange = [this, request = member_.request(world_.now())] {
-      LogReply reply = world_.primary.log.exchange(request, world_.server, world_.now(), world_.name());
+      LogReply reply =
+          world_.primary.log.exchange(request, world_.server, world_.now(), world_.name());
       if (reply.has_joined) world_.replica = world_.primary;  // WAIT
       return reply;
     };
@@ -124,19 +134,23 @@ class ModelNode final : private Member::Host {
   void take(const std::optional<LogReply>& reply) {
     is_out_ = false;
     const bool is_current = reply && member_.take(*reply, world_.now());
-    if (reply && (reply->snapshot || !reply->is_settled)) world_.trace(" node ", number_, reply->snapshot ? " starts over" : " waits", " in lineage ", reply->lineage, " at ", reply->head);
-if (reply && !reply->is_settled) failed_over_at_ = reply->epoch_start;
+    if (reply && (reply->snapshot || !reply->is_settled))
+      world_.trace(" node ", number_, reply->snapshot ? " starts over" : " waits", " in lineage ",
+                   reply->lineage, " at ", reply->head);
+    if (reply && !reply->is_settled) failed_over_at_ = reply->epoch_start;
     if (is_current) acknowledged_in_ = reply->lineage;
     if (is_current || !reply || !reply->is_settled) {
       for (const auto& then : std::exchange(confirming_, {})) then(is_current);
     }
-    while (!unacknowledged_.empty() && unacknowledged_.begin()->first <= member_.acknowledged()) unacknowledged_.extract(unacknowledged_.begin()).mapped()();
+    while (!unacknowledged_.empty() && unacknowledged_.begin()->first <= member_.acknowledged())
+      unacknowledged_.extract(unacknowledged_.begin()).mapped()();
     if (reply && (is_wanted_ || member_.is_eager())) send();
     if (!is_current || !world_.one_in(3)) return;
     // As the blocked XREAD does, perhaps from a server that has since been replaced.
     const auto next = [this, position = member_.history()->applied().position] {
       const auto record = world_.primary.log.after(position);
-      return record == world_.primary.log.records().end() ? std::pair<Position, std::string>() : *record;
+      return record == world_.primary.log.records().end() ? std::pair<Position, std::string>()
+                                                          : *record;
     };
     ask(next, [this](const auto& record) {
       if (record) member_.overhear(record->first, record->second, world_.now());
@@ -152,35 +166,49 @@ if (reply && !reply->is_settled) failed_over_at_ = reply->epoch_start;
       if (!duty_.is_mine()) return;
       if (!followed_) member_.submit({Event::Kind::clear, "followed"}, world_.now());
       for (std::size_t i = std::exchange(followed_, end).value_or(end); i < end; ++i) {
-        if (const Row& row = world_.commits[i]; row.cache == "followed") member_.submit({Event::Kind::key, row.cache, row.id}, world_.now());
+        if (const Row& row = world_.commits[i]; row.cache == "followed")
+          member_.submit({Event::Kind::key, row.cache, row.id}, world_.now());
       }
       member_.beat(std::array{std::uint64_t{7}}, asked);
       send();
     });
   }
 
-  [[nodiscard]] Instant proof_of(const Row& row) const { return row.cache == "followed" ? std::min(log_proof_, feed_proof_) : log_proof_; }
+  [[nodiscard]] Instant proof_of(const Row& row) const {
+    return row.cache == "followed" ? std::min(log_proof_, feed_proof_) : log_proof_;
+  }
   [[nodiscard]] bool is_usable(const Row& row, Instant written) {
-    return world_.now() + 1 < std::max(written, proof_of(row)) + staleness.count() && written > fades_[row.cache].over_up_to;
+    return world_.now() + 1 < std::max(written, proof_of(row)) + staleness.count() &&
+           written > fades_[row.cache].over_up_to;
   }
 
   void join(const Row& row, bool is_confirmed, const Reader& reader) {
     const std::string name = row.name();
     if (!is_confirmed) drop([&](const Row& each) { return each.name() == name; });
-    if (const auto entry = entries_.find(name); entry != entries_.end() && world_.now() < entry->second.expires && is_usable(row, entry->second.written)) {
+    if (const auto entry = entries_.find(name); entry != entries_.end() &&
+                                                world_.now() < entry->second.expires &&
+                                                is_usable(row, entry->second.written)) {
       ++world_.tally.local_hits;
       return reader(entry->second.version);
     }
     Flying& flight = flights_[name];
-    if (flight && is_usable(row, flight->start) && world_.now() < flight->closes) return flight->readers.push_back(reader);
-    flight = std::make_shared<Flight>(row, world_.now(), Claim(row.cache, row.id, 1, world_.name(), world_.now() + 60), std::vector{reader});
-    is_confirmed && is_proven(row) ? look_up(flight) : load(flight);
+    if (flight && is_usable(row, flight->start) && world_.now() < flight->closes)
+      return flight->readers.push_back(reader);
+    flight = std::make_shared<Flight>(row, world_.now(),
+                                      Claim(row.cache, row.id, 1, world_.name(), world_.now() + 60),
+                                      std::vector{reader});
+    is_confirmed&& is_proven(row) ? look_up(flight) : load(flight);
   }
 
-  [[nodiscard]] bool is_proven(const Row& row) const { return world_.now() + 1 < proof_of(row) + staleness.count(); }
+  [[nodiscard]] bool is_proven(const Row& row) const {
+    return world_.now() + 1 < proof_of(row) + staleness.count();
+  }
 
   void look_up(const Flying& flight) {
-    const auto get = [=, this] { return (world_.has_faults && world_.one_in(4) ? world_.replica : world_.primary).store.get(flight->claim.key(), world_.now()); };
+    const auto get = [=, this] {
+      return (world_.has_faults && world_.one_in(4) ? world_.replica : world_.primary)
+          .store.get(flight->claim.key(), world_.now());
+    };
     ask(get, [=, this](const std::optional<Found>& found) { step(flight, found); });
   }
 
@@ -189,17 +217,23 @@ if (reply && !reply->is_settled) failed_over_at_ = reply->epoch_start;
     const Row& row = flight->row;
     switch (claim.take(found.value_or(Found{true}), member_, is_proven(row), world_.now())) {
       case Claim::Next::swap:
-        return ask([this, swap = claim.swap()] { return world_.primary.store.swap(swap, world_.now()); },
-                   [=, this](const std::optional<Found>& result) { step(flight, result); });
+        return ask(
+            [this, swap = claim.swap()] { return world_.primary.store.swap(swap, world_.now()); },
+            [=, this](const std::optional<Found>& result) { step(flight, result); });
       case Claim::Next::wait:
         return after(2 * millisecond, [=, this] { look_up(flight); });
       case Claim::Next::load:
         return load(flight);
       case Claim::Next::serve:
         ++world_.tally.shared_hits;
-        if (claim.item().stamp.position < failed_over_at_ && claim.item().stamp.lineage == acknowledged_in_) ++world_.tally.hits_across_failover;
-        const Instant newer_than = member_.is_fading(claim.item(), cache_subject(row.cache)) ? -1 : fades_[row.cache].start;
-        const Instant written = std::min(proof_of(row), std::max(static_cast<Instant>(claim.item().loaded), newer_than + 1));
+        if (claim.item().stamp.position < failed_over_at_ &&
+            claim.item().stamp.lineage == acknowledged_in_)
+          ++world_.tally.hits_across_failover;
+        const Instant newer_than = member_.is_fading(claim.item(), cache_subject(row.cache))
+                                       ? -1
+                                       : fades_[row.cache].start;
+        const Instant written = std::min(
+            proof_of(row), std::max(static_cast<Instant>(claim.item().loaded), newer_than + 1));
         land(flight, {row, std::stoll(claim.item().value), written, world_.now() + local_ttl()});
     }
   }
@@ -211,23 +245,31 @@ if (reply && !reply->is_settled) failed_over_at_ = reply->epoch_start;
     const Row& row = flight->row;
     const bool is_fenced = member_.fences().covers(flight->claim.subject());
     if (is_fenced) flight->closes = flight->start + staleness.count() - 1;
-++world_.loads[row.name()];
+    ++world_.loads[row.name()];
     after(world_.delay(), [=, this] {
       after(world_.delay(), [=, this, version = world_.versions[row.name()]] {
-        Item item{.kind = Item::Kind::value, .loaded = static_cast<std::uint64_t>(flight->start), .expires = UINT32_MAX, .value = std::to_string(version)};
+        Item item{.kind = Item::Kind::value,
+                  .loaded = static_cast<std::uint64_t>(flight->start),
+                  .expires = UINT32_MAX,
+                  .value = std::to_string(version)};
         if (!row.tag().empty()) item.tags = {tag_subject(row.tag())};
         const bool fills = flight->claim.holds_lease() && !is_fenced;
-        if (const auto swap = fills ? flight->claim.fill(item, Duration(60'000)) : flight->claim.release()) {
-          ask([=, this] { return world_.primary.store.swap(*swap, world_.now()); }, [](const auto&) {});
+        if (const auto swap =
+                fills ? flight->claim.fill(item, Duration(60'000)) : flight->claim.release()) {
+          ask([=, this] { return world_.primary.store.swap(*swap, world_.now()); },
+              [](const auto&) {});
         }
-        land(flight, {row, version, flight->start, is_fenced ? flight->closes : flight->start + local_ttl()});
+        land(flight, {row, version, flight->start,
+                      is_fenced ? flight->closes : flight->start + local_ttl()});
       });
     });
   }
 
   void land(const Flying& flight, const Entry& entry) {
-world_.trace(" node ", number_, " gets ", entry.row.name(), " = ", entry.version, " stamped ", flight->claim.item().stamp.position, ", dated ", entry.written);
-    if (const auto current = flights_.find(entry.row.name()); current != flights_.end() && current->second == flight) {
+    world_.trace(" node ", number_, " gets ", entry.row.name(), " = ", entry.version, " stamped ",
+                 flight->claim.item().stamp.position, ", dated ", entry.written);
+    if (const auto current = flights_.find(entry.row.name());
+        current != flights_.end() && current->second == flight) {
       flights_.erase(current);
       entries_.insert_or_assign(entry.row.name(), entry);
     }
@@ -240,8 +282,9 @@ world_.trace(" node ", number_, " gets ", entry.row.name(), " = ", entry.version
   }
 
   void apply(const Event& event, Instant now) override {
-    world_.trace(" node ", number_, " applies kind ", static_cast<int>(event.kind), " to ", event.cache, ":", event.id);
-Fade& fade = fades_[event.cache];
+    world_.trace(" node ", number_, " applies kind ", static_cast<int>(event.kind), " to ",
+                 event.cache, ":", event.id);
+    Fade& fade = fades_[event.cache];
     if (event.kind == Event::Kind::fade) {
       fade = {event.number, now, fade.start};
     } else if (event.kind == Event::Kind::faded && fade.number == event.number) {
@@ -249,14 +292,18 @@ Fade& fade = fades_[event.cache];
     } else if (event.kind == Event::Kind::tag) {
       drop([&](const Row& row) { return row.tag() == event.id; });
     } else {
-      drop([&](const Row& row) { return event.cache.empty() || (row.cache == event.cache && (!event.invalidates_a_key() || row.id == event.id)); });
+      drop([&](const Row& row) {
+        return event.cache.empty() ||
+               (row.cache == event.cache && (!event.invalidates_a_key() || row.id == event.id));
+      });
       for (auto& [cache, each] : fades_) each.number = event.cache.empty() ? 0 : each.number;
     }
   }
 
   void prove(Instant moment) override { log_proof_ = std::max(log_proof_, moment); }
 
-  void hear(std::span<const std::uint64_t> /*duties*/, std::uint64_t author, std::optional<Instant> moment, Instant now) override {
+  void hear(std::span<const std::uint64_t> /*duties*/, std::uint64_t author,
+            std::optional<Instant> moment, Instant now) override {
     duty_.hear(author, member_.id(), now);
     feed_proof_ = std::max(feed_proof_, moment.value_or(0));
   }

@@ -19,15 +19,17 @@ class ModelLog {
     std::uint64_t id = 1;
     /// Whose replica it was, if it has been promoted.
     std::uint64_t promoted_from = 0;
- /// How far its clock is ahead, which only its positions show.
- Instant skew = 0;
+    /// How far its clock is ahead, which only its positions show.
+    Instant skew = 0;
   };
 
-  LogReply exchange(const LogRequest& request, const Server& server, Instant now, std::uint64_t fresh_name) {
+  LogReply exchange(const LogRequest& request, const Server& server, Instant now,
+                    std::uint64_t fresh_name) {
     if (lineage_ == 0 || (request.epoch == epoch_ && request.applied.position > head_)) {
       begin_lineage(server, now, fresh_name);
     } else if (server.id != server_) {
-      awaited_ || server.promoted_from != server_ ? begin_lineage(server, now, fresh_name) : fail_over(server, now, fresh_name);
+      awaited_ || server.promoted_from != server_ ? begin_lineage(server, now, fresh_name)
+                                                  : fail_over(server, now, fresh_name);
     } else if (awaited_ && request.epoch == epoch_ && request.gives_up) {
       begin_lineage(server, now, fresh_name);
     }
@@ -39,18 +41,34 @@ class ModelLog {
       if (request.serial > seen.serial) append(request, seen);
       if (awaited_ && request.vouches) vouch(request);
     }
-    if (awaited_ && std::ranges::none_of(*awaited_, [](const auto& each) { return each.second; })) awaited_.reset();
+    if (awaited_ && std::ranges::none_of(*awaited_, [](const auto& each) { return each.second; }))
+      awaited_.reset();
     tend(request.member, now);
 
-    LogReply reply{lineage_, Duration(now - born_), epoch_, parent_, base_, start_, !awaited_, head_, ++tick_,
-                   static_cast<std::uint64_t>(now), has_joined, members_.size(), sweeper_ == request.member};
+    LogReply reply{lineage_,
+                   Duration(now - born_),
+                   epoch_,
+                   parent_,
+                   base_,
+                   start_,
+                   !awaited_,
+                   head_,
+                   ++tick_,
+                   static_cast<std::uint64_t>(now),
+                   has_joined,
+                   members_.size(),
+                   sweeper_ == request.member};
     Position applied = request.applied.position;
-    const bool can_go_on = request.epoch == epoch_ || (request.epoch == parent_ && applied <= start_);
+    const bool can_go_on =
+        request.epoch == epoch_ || (request.epoch == parent_ && applied <= start_);
     if (request.applied.lineage != lineage_ || !can_go_on || applied < first_) {
-      reply.snapshot = {applied = first_, {cleared_.begin(), cleared_.end()}, {tags_.begin(), tags_.end()}};
+      reply.snapshot = {
+          applied = first_, {cleared_.begin(), cleared_.end()}, {tags_.begin(), tags_.end()}};
       for (const auto& [id, fence] : fences_) reply.snapshot->fences.push_back(fence);
     }
-    for (auto record = after(applied); record != records_.end() && reply.records.size() < 6; ++record) reply.records.push_back(*record);
+    for (auto record = after(applied); record != records_.end() && reply.records.size() < 6;
+         ++record)
+      reply.records.push_back(*record);
     return reply;
   }
 
@@ -91,9 +109,11 @@ class ModelLog {
   void append(const LogRequest& request, Seen& seen) {
     seen.serial = request.serial;
     records_.emplace_back(++head_, request.record);
-    for (const auto& [subject, position] : request.cleared) cleared_[subject] = std::max(cleared_[subject], position == 0 ? head_ : position);
+    for (const auto& [subject, position] : request.cleared)
+      cleared_[subject] = std::max(cleared_[subject], position == 0 ? head_ : position);
     for (const auto& [subject, position] : request.tags) tags_[subject] = head_;
-    for (const KeptFence& fence : request.fences) fence.span == Duration(0) ? void(fences_.erase(fence.id)) : void(fences_[fence.id] = fence);
+    for (const KeptFence& fence : request.fences)
+      fence.span == Duration(0) ? void(fences_.erase(fence.id)) : void(fences_[fence.id] = fence);
   }
 
   void vouch(const LogRequest& request) {
@@ -103,7 +123,8 @@ class ModelLog {
 
   void tend(std::uint64_t member, Instant now) {
     for (; records_.size() > 12; records_.pop_front()) first_ = records_.front().first;
-    if (!awaited_) std::erase_if(members_, [&](const auto& each) { return now - each.second.time > 400; });
+    if (!awaited_)
+      std::erase_if(members_, [&](const auto& each) { return now - each.second.time > 400; });
     if (sweeper_ != member && now - swept_ <= 60) return;
     sweeper_ = member;
     swept_ = now;
@@ -128,11 +149,13 @@ struct ModelStore {
 
   [[nodiscard]] Found get(const std::string& key, Instant now) const {
     const auto found = items.find(key);
-    return {false, found != items.end() && now < found->second.until ? found->second.item : "", mark};
+    return {false, found != items.end() && now < found->second.until ? found->second.item : "",
+            mark};
   }
 
   Found swap(const Swap& swap, Instant now) {
-    if (get(swap.key, now).item.substr(0, item_header_size) == swap.expected) items[swap.key] = {swap.item, now + swap.lifetime.count()};
+    if (get(swap.key, now).item.substr(0, item_header_size) == swap.expected)
+      items[swap.key] = {swap.item, now + swap.lifetime.count()};
     return get(swap.key, now);
   }
 

@@ -25,7 +25,8 @@ class Run {
       if (world_.one_in(6)) world_.replica = world_.primary;
       if (world_.one_in(150)) world_.on_disk = world_.primary;
       if (world_.one_in(15)) make_fault();
-      if (ModelNode& node = any_node(); node.is_running()) world_.one_in(write_odds_) ? write(node, any_row()) : node.read(any_row());
+      if (ModelNode& node = any_node(); node.is_running())
+        world_.one_in(write_odds_) ? write(node, any_row()) : node.read(any_row());
       world_.run_for(world_.below(4 * millisecond));
     }
   }
@@ -33,22 +34,31 @@ class Run {
   [[nodiscard]] const World& world() const { return world_; }
 
  private:
-  ModelNode& start_node() { return *nodes_.emplace_back(std::make_unique<ModelNode>(world_, static_cast<int>(nodes_.size()))); }
+  ModelNode& start_node() {
+    return *nodes_.emplace_back(
+        std::make_unique<ModelNode>(world_, static_cast<int>(nodes_.size())));
+  }
   ModelNode*& any_place() { return live_.at(static_cast<std::size_t>(world_.below(3))); }
   ModelNode& any_node() { return *any_place(); }
-  Row any_row() { return {caches.at(static_cast<std::size_t>(std::max<Time>(0, world_.below(4) - 1))), std::to_string(world_.below(3))}; }
+  Row any_row() {
+    return {caches.at(static_cast<std::size_t>(std::max<Time>(0, world_.below(4) - 1))),
+            std::to_string(world_.below(3))};
+  }
 
   void stampede() {
     const Row row{"plain", "cold"};
-    for (int i = 0; i < 12; ++i) world_.after(world_.below(3 * millisecond), [this, row] { any_node().read(row); });
+    for (int i = 0; i < 12; ++i)
+      world_.after(world_.below(3 * millisecond), [this, row] { any_node().read(row); });
     world_.run_for(30 * millisecond);
-    if (world_.loads[row.name()] != 1) world_.violation = "a cold key was loaded " + std::to_string(world_.loads[row.name()]) + " times";
+    if (world_.loads[row.name()] != 1)
+      world_.violation =
+          "a cold key was loaded " + std::to_string(world_.loads[row.name()]) + " times";
   }
 
   void make_fault() {
     const auto kind = static_cast<std::size_t>(world_.below(std::ssize(faults_)));
     if (!faults_.at(kind)) return;
-world_.trace(" fault ", kind);
+    world_.trace(" fault ", kind);
     const auto for_a_while = [this](bool& flag) {
       flag = true;
       world_.after(world_.below(500 * millisecond), [&flag] { flag = false; });
@@ -68,22 +78,25 @@ world_.trace(" fault ", kind);
     const World::Redis& survivor = kind == 9 ? world_.replica : world_.on_disk;
     primary.log = survivor.log;
     if (world_.one_in(2)) primary.store = survivor.store;
-    world_.server = {world_.name(), kind == 9 ? world_.server.id : 0, world_.one_in(3) ? world_.below(2000) : 0};
+    world_.server = {world_.name(), kind == 9 ? world_.server.id : 0,
+                     world_.one_in(3) ? world_.below(2000) : 0};
     world_.replica = primary;
   }
 
   void write(ModelNode& node, const Row& row) {
     const Time way = world_.below(10);
     if (row.cache == "followed") {
-      world_.ledger.promise(row.name(), world_.commit(row), test::Ledger::every_node, world_.time() + bound);
+      world_.ledger.promise(row.name(), world_.commit(row), test::Ledger::every_node,
+                            world_.time() + bound);
     } else if (way == 0 || (likes_fences_ && way > 5)) {
       write_under_fence(node, row);
     } else if (way == 1) {
       fade(node, row);
     } else {
-      const Event event = way == 2                         ? Event{Event::Kind::clear, row.cache}
-                          : way < 5 && !row.tag().empty() ? Event{Event::Kind::tag, "", row.tag()}
-                                                           : Event{Event::Kind::key, row.cache, row.id};
+      const Event event = way == 2 ? Event{Event::Kind::clear, row.cache}
+                          : way < 5 && !row.tag().empty()
+                              ? Event{Event::Kind::tag, "", row.tag()}
+                              : Event{Event::Kind::key, row.cache, row.id};
       invalidate(node, row, world_.commit(row), event);
     }
   }
@@ -91,13 +104,18 @@ world_.trace(" fault ", kind);
   void invalidate(ModelNode& node, const Row& row, std::int64_t version, const Event& event) {
     // It holds on its own node even while it is pending.
     world_.ledger.promise(row.name(), version, node.number(), world_.time());
-    node.submit(event, [=, this, &node] { world_.ledger.acknowledge(row.name(), version, node.number(), world_.time(), row.cache == "strict" ? 0 : bound); });
+    node.submit(event, [=, this, &node] {
+      world_.ledger.acknowledge(row.name(), version, node.number(), world_.time(),
+                                row.cache == "strict" ? 0 : bound);
+    });
   }
 
   void fade(ModelNode& node, const Row& row) {
     const std::int64_t version = world_.commit(row);
-    const auto end = std::make_shared<Event>(Event{Event::Kind::faded, row.cache, "", world_.name()});
-    node.submit({Event::Kind::fade, row.cache, "", end->number, Duration(80)}, [end, &node] { end->start = node.last_acknowledged(); });
+    const auto end =
+        std::make_shared<Event>(Event{Event::Kind::faded, row.cache, "", world_.name()});
+    node.submit({Event::Kind::fade, row.cache, "", end->number, Duration(80)},
+                [end, &node] { end->start = node.last_acknowledged(); });
     node.after(80 * millisecond, [=, this, &node] { invalidate(node, row, version, *end); });
   }
 
@@ -109,10 +127,12 @@ world_.trace(" fault ", kind);
         const std::int64_t version = world_.commit(row);
         // A log that has lost everything knows of the fence only once the writer has told it again.
         if (lineage == world_.primary.log.lineage() || node.is_heard()) {
-          world_.ledger.promise(row.name(), version, test::Ledger::every_node, world_.time() + bound);
+          world_.ledger.promise(row.name(), version, test::Ledger::every_node,
+                                world_.time() + bound);
         }
         // Half of the writers never get to the invalidation.
-        if (world_.one_in(2)) invalidate(node, row, version, {Event::Kind::unfence, row.cache, row.id, fence});
+        if (world_.one_in(2))
+          invalidate(node, row, version, {Event::Kind::unfence, row.cache, row.id, fence});
       });
     });
   }
@@ -132,7 +152,9 @@ unsigned from_environment(const char* name, unsigned usual) {
 
 TEST(Simulation, KeepsThePromisesUnderEverySeed) {
   const unsigned first = from_environment("LEVEE_SEED", 1);
-  const unsigned count = from_environment("LEVEE_SEEDS", std::getenv("LEVEE_SEED") != nullptr ? 1 : test::can_measure_memory ? 4000 : 300);
+  const unsigned count = from_environment("LEVEE_SEEDS", std::getenv("LEVEE_SEED") != nullptr ? 1
+                                                         : test::can_measure_memory           ? 4000
+                                                                                    : 300);
   Tally total;
   for (unsigned seed = first; seed < first + count; ++seed) {
     const simulation::Run run(seed);
@@ -150,7 +172,8 @@ TEST(Simulation, KeepsThePromisesUnderEverySeed) {
 
 class WithoutSafeguard : public testing::TestWithParam<int> {};
 
-INSTANTIATE_TEST_SUITE_P(Each, WithoutSafeguard, testing::Range(0, static_cast<int>(Safeguard::count)));
+INSTANTIATE_TEST_SUITE_P(Each, WithoutSafeguard,
+                         testing::Range(0, static_cast<int>(Safeguard::count)));
 
 TEST_P(WithoutSafeguard, SomeSeedBreaksAPromise) {
   if (!test::can_measure_memory) GTEST_SKIP() << "it shows nothing more under a sanitizer";

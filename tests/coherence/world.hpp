@@ -29,7 +29,9 @@ struct Row {
   std::string id;
 
   [[nodiscard]] std::string name() const { return store_key(cache, id); }
-  [[nodiscard]] std::string tag() const { return cache == "plain" ? std::string(1, static_cast<char>('a' + id[0] % 2)) : ""; }
+  [[nodiscard]] std::string tag() const {
+    return cache == "plain" ? std::string(1, static_cast<char>('a' + id[0] % 2)) : "";
+  }
 };
 
 /// What a run did, so that a test can tell that it was not idle.
@@ -45,13 +47,20 @@ class World {
   [[nodiscard]] Time time() const { return time_; }
   [[nodiscard]] Instant now() const { return time_ / millisecond; }
 
-  Time below(Time limit) { return static_cast<Time>(random_() % static_cast<std::uint64_t>(limit)); }
+  Time below(Time limit) {
+    return static_cast<Time>(random_() % static_cast<std::uint64_t>(limit));
+  }
   bool one_in(Time odds) { return below(odds) == 0; }
   std::uint64_t name() { return random_() | 1U; }
   /// Mostly short, and when there are faults now and then longer than any timeout.
-  Time delay() { return 50 + below(has_faults && one_in(40) ? (one_in(5) ? 300 : 30) * millisecond : millisecond); }
+  Time delay() {
+    return 50 +
+           below(has_faults && one_in(40) ? (one_in(5) ? 300 : 30) * millisecond : millisecond);
+  }
 
-  void after(Time span, std::function<void()> action) { events_.emplace(time_ + span, std::move(action)); }
+  void after(Time span, std::function<void()> action) {
+    events_.emplace(time_ + span, std::move(action));
+  }
   void run_for(Time span) {
     const Time end = time_ + span;
     while (!violation && !events_.empty() && events_.begin()->first <= end) {

@@ -28,18 +28,21 @@ class Ledger {
   }
 
   /// An invalidation that was made after `version` was committed has been acknowledged.
-  void acknowledge(const std::string& key, std::int64_t version, int node, Time now, Time max_staleness) {
+  void acknowledge(const std::string& key, std::int64_t version, int node, Time now,
+                   Time max_staleness) {
     promise(key, version, node, now);
     promise(key, version, every_node, now + max_staleness);
   }
 
   /// What is wrong with a read, if anything.
-  [[nodiscard]] std::optional<std::string> check(const std::string& key, std::int64_t version, int node, Time start) {
+  [[nodiscard]] std::optional<std::string> check(const std::string& key, std::int64_t version,
+                                                 int node, Time start) {
     const std::lock_guard lock(mutex_);
-    const std::int64_t least = std::max(least_in(promises_[{key, node}], start), least_in(promises_[{key, every_node}], start));
+    const std::int64_t least = std::max(least_in(promises_[{key, node}], start),
+                                        least_in(promises_[{key, every_node}], start));
     if (version >= least) return std::nullopt;
-    return "node " + std::to_string(node) + " read version " + std::to_string(version) + " of " + key + " at " + std::to_string(start) +
-           ", when " + std::to_string(least) + " was due";
+    return "node " + std::to_string(node) + " read version " + std::to_string(version) + " of " +
+           key + " at " + std::to_string(start) + ", when " + std::to_string(least) + " was due";
   }
 
  private:

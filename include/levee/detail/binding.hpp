@@ -28,7 +28,8 @@ NewEntry decode_entry(Space& space, const Entry& key, std::string_view bytes) {
 
 template <class K, class V>
 Binding make_row_binding() {
-  static_assert(is_made_of_parts<K>, "the key of a SQL cache is an integer, a std::string, or a tuple or pair of those");
+  static_assert(is_made_of_parts<K>,
+                "the key of a SQL cache is an integer, a std::string, or a tuple or pair of those");
   return {make_key_binding<K, V>(), decode_entry<K, V>};
 }
 
@@ -38,10 +39,15 @@ Binding make_loader_binding(TagsOf tags_of) {
   Binding binding{make_key_binding<K, V>()};
   if constexpr (HasCodec<V>) {
     binding.make_entry = decode_entry<K, V>;
-    binding.encode = [](const Entry& entry) -> std::string { return Codec<V>::encode(Entries::value(entry)); };
+    binding.encode = [](const Entry& entry) -> std::string {
+      return Codec<V>::encode(Entries::value(entry));
+    };
   }
   if constexpr (!std::is_null_pointer_v<TagsOf>) {
-    binding.tags_of = [tags_of = std::move(tags_of)](const Entry& entry) -> std::vector<std::string> { return tags_of(Entries::value(entry)); };
+    binding.tags_of = [tags_of =
+                           std::move(tags_of)](const Entry& entry) -> std::vector<std::string> {
+      return tags_of(Entries::value(entry));
+    };
   }
   return binding;
 }

@@ -43,7 +43,7 @@ class Entry {
   static Entry* make(void* block, Prefix prefix, std::uint16_t space, bool has_value) noexcept {
     auto* words = static_cast<Word*>(block);
     if (prefix == Prefix::tagged) ::new (words++) Word(0);
-if (prefix >= Prefix::idle) ::new (words++) Word(never);
+    if (prefix >= Prefix::idle) ::new (words++) Word(never);
     if (prefix != Prefix::none) ::new (words++) Word(space);
     return ::new (words)
         Entry(static_cast<std::uint32_t>(prefix) | (has_value ? has_value_bit : 0));
@@ -57,7 +57,7 @@ if (prefix >= Prefix::idle) ::new (words++) Word(never);
     copy->weight_ = weight_;
     if (idles()) copy->idle_deadline() = idle_deadline().load();
     if (tags() != nullptr) copy->set_tags(*tags());
-return copy;
+    return copy;
   }
 
   /// False for a key alone: one known to be absent, or one being loaded.
@@ -75,10 +75,15 @@ return copy;
 
   /// Null if it has none.
   [[nodiscard]] const Tags* tags() const noexcept {
-    return prefix() == Prefix::tagged ? std::bit_cast<const Tags*>(word_before(3).load(std::memory_order_relaxed)) : nullptr;
+    return prefix() == Prefix::tagged
+               ? std::bit_cast<const Tags*>(word_before(3).load(std::memory_order_relaxed))
+               : nullptr;
   }
   /// Requires that prefix. Whoever destroys the entry deletes them.
-  void set_tags(Tags tags) { word_before(3).store(std::bit_cast<Instant>(new Tags(std::move(tags))), std::memory_order_relaxed); }
+  void set_tags(Tags tags) {
+    word_before(3).store(std::bit_cast<Instant>(new Tags(std::move(tags))),
+                         std::memory_order_relaxed);
+  }
 
   /// Zero if the entry does not know.
   [[nodiscard]] Duration age(Instant now) const noexcept {

@@ -13,8 +13,8 @@
 
 namespace levee::detail {
 
-/// How a cache's keys relate to the parts that its pattern names. A key with no such parts but a Codec
-/// goes as one nameless part, its bytes. For any other, this is empty.
+/// How a cache's keys relate to the parts that its pattern names. A key with no such parts but a
+/// Codec goes as one nameless part, its bytes. For any other, this is empty.
 struct KeyBinding {
   /// For each placeholder, whether the key has an integer there.
   std::vector<bool> integer_parts{};
@@ -69,8 +69,14 @@ template <class K, class V>
 KeyBinding make_key_binding() {
   using Entries = Layout<K, V>;
   if constexpr (!is_made_of_parts<K> && HasCodec<K>) {
-    return {.parts_of = [](const Entry& entry) { return std::vector<std::string>{Codec<K>::encode(Entries::key(entry))}; },
-            .make_key = [](Space& space, const std::vector<std::string>& texts) { return Entries::make(space, Codec<K>::decode(texts.front())); }};
+    return {.parts_of =
+                [](const Entry& entry) {
+                  return std::vector<std::string>{Codec<K>::encode(Entries::key(entry))};
+                },
+            .make_key =
+                [](Space& space, const std::vector<std::string>& texts) {
+                  return Entries::make(space, Codec<K>::decode(texts.front()));
+                }};
   } else if constexpr (!is_made_of_parts<K> || !std::default_initializable<K>) {
     return {};
   } else {

@@ -83,7 +83,7 @@ class Loader {
     std::optional<Duration> timeout{};
     /// Entries that come once it holds this much weight are withheld.
     std::size_t max_weight = SIZE_MAX;
-    };
+  };
 
   Loader(Space& space, Fetcher fetcher);
   Loader(const Loader&) = delete;
@@ -121,7 +121,8 @@ class Loader {
     return run(flights, fetcher_, cancelled);
   }
 
-  /// Ends a flight that has not been started with an answer from elsewhere. False if it must be loaded.
+  /// Ends a flight that has not been started with an answer from elsewhere. False if it must be
+  /// loaded.
   [[nodiscard]] bool answer(local::Flight& flight, Loaded loaded) noexcept;
 
   /// Ends the flights with an error, unless they have ended. A later result is thrown away.
@@ -140,17 +141,20 @@ class Loader {
   /// Makes `read` give up after `timeout`. Only a Node's reads have one.
   virtual void limit(const std::shared_ptr<local::Read>& /*read*/, Duration /*timeout*/) {}
 
- /// Called just before the source is asked.
+  /// Called just before the source is asked.
   virtual void prepare(local::Flight& /*flight*/) noexcept {}
   /// The last look at an answer before it is stored. If it is turned down, the key is loaded again.
-  [[nodiscard]] virtual bool accept(local::Flight& /*flight*/, Loaded& /*loaded*/) noexcept { return true; }
+  [[nodiscard]] virtual bool accept(local::Flight& /*flight*/, Loaded& /*loaded*/) noexcept {
+    return true;
+  }
   /// For a strict space: calls `then` once it has every invalidation so far, or with false if it
   /// cannot be sure to.
   virtual void confirm(std::function<void(bool)> then) { then(true); }
 
  private:
   std::shared_ptr<local::Read> begin_read(std::size_t keys, const Terms& terms, Completion done);
-  Flights join(const std::shared_ptr<local::Read>& read, std::vector<NewEntry> keys, bool adopts, bool is_confirmed);
+  Flights join(const std::shared_ptr<local::Read>& read, std::vector<NewEntry> keys, bool adopts,
+               bool is_confirmed);
   Flights run(FlightSpan flights, const Fetcher& fetcher,
               const std::function<bool()>& cancelled) noexcept;
   std::vector<Loaded> fetch(std::span<const Entry* const> keys, const Fetcher& fetcher,

@@ -26,7 +26,8 @@ Ack await_ack(Start start) {
 /// A node's cache, whatever its types.
 class NodeCache : public Loader {
  public:
-  NodeCache(Space& space, Fetcher fetcher, bool is_alone) : Loader(space, std::move(fetcher)), is_alone_(is_alone) {}
+  NodeCache(Space& space, Fetcher fetcher, bool is_alone)
+      : Loader(space, std::move(fetcher)), is_alone_(is_alone) {}
 
   /// If so, erasing a key from the space is all that invalidating it takes.
   [[nodiscard]] bool is_alone() const noexcept { return is_alone_; }

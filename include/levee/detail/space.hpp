@@ -114,7 +114,8 @@ class Space {
   [[nodiscard]] bool is_usable(const Entry& entry, Instant now) const noexcept {
     // The proof is read first: it vouches only for the era that was current when it was given.
     return is_proven(entry.written(), now) && entry.is_of(era()) && now < entry.deadline() &&
-           (entry.tags() == nullptr || are_valid(*entry.tags())) && !has_faded(entry, entry.written(), now);
+           (entry.tags() == nullptr || are_valid(*entry.tags())) &&
+           !has_faded(entry, entry.written(), now);
   }
 
   /// Whether a fade has got to the key of an entry or a load that dates from `written`.
@@ -122,7 +123,9 @@ class Space {
     return written <= fading_up_to() && is_past_its_turn(key, written, now);
   }
   /// Negative if there has been no fade.
-  [[nodiscard]] Instant fading_up_to() const noexcept { return fading_up_to_.load(std::memory_order_acquire); }
+  [[nodiscard]] Instant fading_up_to() const noexcept {
+    return fading_up_to_.load(std::memory_order_acquire);
+  }
 
   /// Whether what was read from the source at `loaded` can still be trusted.
   [[nodiscard]] bool is_proven(Instant loaded, Instant now) const noexcept {
@@ -155,7 +158,8 @@ class Space {
         Guard guard(&entry, &hazard);
         // Still in the table after the hazard was set: whoever removes it will see the hazard.
         if (cell->load() == slot && (alone || entry.space() == id_) && has_key(entry) &&
-            (alone || (latest < proven_until_.load(std::memory_order_acquire) && entry.written() > fading_up_to())) &&
+            (alone || (latest < proven_until_.load(std::memory_order_acquire) &&
+                       entry.written() > fading_up_to())) &&
             entry.era() == quick_era_.load(std::memory_order_acquire) && latest < entry.expires())
             [[likely]] {
           cell->count_hit(slot);
@@ -202,8 +206,8 @@ class Space {
   /// For spaces of one store, at about the cost of one.
   static void clear(std::span<Space* const> spaces);
 
-  /// Ends what there is now, key by key over `span`, in constant time. What is left of an earlier fade
-  /// ends at once. One thread at a time may call this and `finish_fade`.
+  /// Ends what there is now, key by key over `span`, in constant time. What is left of an earlier
+  /// fade ends at once. One thread at a time may call this and `finish_fade`.
   void fade(Duration span) noexcept;
   void finish_fade() noexcept { faded_up_to_ = fading_up_to(); }
 
@@ -224,8 +228,9 @@ class Space {
 
  private:
   void set_era(Era era) noexcept;
-  [[nodiscard]] bool is_past_its_turn(const Entry& key, Instant written, Instant now) const noexcept;
-Guard::Parts read_generally(const KeyRef& key);
+  [[nodiscard]] bool is_past_its_turn(const Entry& key, Instant written,
+                                      Instant now) const noexcept;
+  Guard::Parts read_generally(const KeyRef& key);
   void note_read(const Entry& entry, Instant now) const;
   [[nodiscard]] std::size_t total(Tally Tallies::* tally) const;
 

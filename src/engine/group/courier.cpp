@@ -7,7 +7,8 @@ namespace levee::engine {
 
 using coherence::Member;
 
-Courier::Courier(Group& group, const SharedOptions& options) : group_(group), timeout_(options.timeout), log_(options) {}
+Courier::Courier(Group& group, const SharedOptions& options)
+    : group_(group), timeout_(options.timeout), log_(options) {}
 
 void Courier::start() {
   const auto answered = std::make_shared<std::promise<void>>();
@@ -16,7 +17,9 @@ void Courier::start() {
   answered->get_future().wait_for(std::chrono::seconds(5));
 }
 
-void Courier::keep_within(Duration max_staleness) { max_staleness_ = std::min(max_staleness_.load(), max_staleness); }
+void Courier::keep_within(Duration max_staleness) {
+  max_staleness_ = std::min(max_staleness_.load(), max_staleness);
+}
 
 void Courier::every_round(std::function<void()> task) {
   const std::lock_guard lock(mutex_);
@@ -67,7 +70,8 @@ void Courier::send() {
   std::ranges::move(std::exchange(to_confirm_, {}), std::back_inserter(confirming_));
   const bool is_leaving = is_leaving_;
   lock.unlock();
-  coherence::LogRequest request = group_.with_member([&](Member& member) { return member.request(group_.now()); });
+  coherence::LogRequest request =
+      group_.with_member([&](Member& member) { return member.request(group_.now()); });
   const bool leaves = request.leaves = is_leaving && request.record.empty();
   log_.exchange(std::move(request), [this, leaves](const auto& reply, const std::string& error) {
     if (leaves) {
@@ -106,7 +110,8 @@ void Courier::take(const std::optional<coherence::LogReply>& reply, const std::s
 }
 
 void Courier::listen() {
-  const coherence::Position position = group_.with_member([](Member& member) { return member.history()->applied().position; });
+  const coherence::Position position =
+      group_.with_member([](Member& member) { return member.history()->applied().position; });
   log_.listen(position, [this, position](const std::optional<log::Log::Records>& records) {
     const bool has_moved = records && group_.with_member([&, now = group_.now()](Member& member) {
       for (const auto& [place, record] : *records) member.overhear(place, record, now);
@@ -127,7 +132,8 @@ void Courier::acknowledge(coherence::Ticket ticket, Ack ack) {
   {
     const std::lock_guard lock(mutex_);
     const auto end = unacknowledged_.upper_bound(ticket);
-    for (auto each = unacknowledged_.begin(); each != end; ++each) due.push_back(std::move(each->second));
+    for (auto each = unacknowledged_.begin(); each != end; ++each)
+      due.push_back(std::move(each->second));
     unacknowledged_.erase(unacknowledged_.begin(), end);
   }
   for (const Acknowledge& done : due) done(ack);
@@ -144,7 +150,8 @@ void Courier::close() {
   lock.unlock();
   send();
   lock.lock();
-  has_answer_.wait_for(lock, 4 * timeout_, [&] { return !is_out_ && (has_left_ || !trouble_.empty()); });
+  has_answer_.wait_for(lock, 4 * timeout_,
+                       [&] { return !is_out_ && (has_left_ || !trouble_.empty()); });
   is_closed_ = true;
   lock.unlock();
   log_.close();

@@ -19,12 +19,15 @@ class Courier {
  public:
   Courier(Group& group, const SharedOptions& options);
 
-  /// Waits until the node has caught up with the log or failed to reach it, for a few seconds at most.
+  /// Waits until the node has caught up with the log or failed to reach it, for a few seconds at
+  /// most.
   void start();
   void keep_within(Duration max_staleness);
   /// `task` is called often on the log's thread, until this closes.
   void every_round(std::function<void()> task);
-  void schedule(Duration delay, std::function<void()> task) { log_.schedule(delay, std::move(task)); }
+  void schedule(Duration delay, std::function<void()> task) {
+    log_.schedule(delay, std::move(task));
+  }
 
   /// Sends what the member has, and calls `done` when it has got as far as `ticket` or has failed.
   void deliver(coherence::Ticket ticket, Acknowledge done);

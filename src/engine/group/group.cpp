@@ -25,7 +25,11 @@ void Group::add(LocalTier& cache) {
 Group::Duty& Group::add_duty(std::uint64_t id, LocalTier& cache, std::size_t link) {
   const double eagerness = static_cast<double>(member_.id() >> 11U) * 0x1p-53;
   const std::lock_guard lock(mutex_);
-  return duties_.emplace(std::piecewise_construct, std::tuple(id), std::forward_as_tuple(id, cache, link, coherence::Duty(cache.max_staleness(), eagerness)))->second;
+  return duties_
+      .emplace(
+          std::piecewise_construct, std::tuple(id),
+          std::forward_as_tuple(id, cache, link, coherence::Duty(cache.max_staleness(), eagerness)))
+      ->second;
 }
 
 void Group::submit(std::vector<Event> events, Acknowledge done) {
@@ -49,7 +53,8 @@ void Group::clear(const std::string& cache, Duration spread, Acknowledge done) {
   submit({{Event::Kind::fade, cache, "", number, spread}}, [this, number](Ack ack) {
     // Without its start, the fade's end clears what was loaded during it too.
     const std::lock_guard lock(mutex_);
-    if (const auto fade = fades_.find(number); fade != fades_.end() && ack == Ack::done) fade->second.end.start = member_.last_acknowledged();
+    if (const auto fade = fades_.find(number); fade != fades_.end() && ack == Ack::done)
+      fade->second.end.start = member_.last_acknowledged();
   });
   timers_.add(timers_.after(spread), [this, number] { end_fade(number); });
   if (with_member([&](auto&) { return is_closed_; })) end_fade(number);
@@ -74,7 +79,8 @@ void Group::beat(std::span<Duty* const> duties, Instant moment) {
 void Group::consider_duties() {
   const Instant time = now();
   for (auto& [id, duty] : duties_) {
-    const bool is_current = member_.is_settled() && member_.proof() >= time - duty.cache.max_staleness().count() / 2;
+    const bool is_current =
+        member_.is_settled() && member_.proof() >= time - duty.cache.max_staleness().count() / 2;
     if (!duty.state.consider(is_current, member_.members() > 1, time)) continue;
     // The follower skips changes until this is set, so the clear must come after it.
     duty.is_mine = true;
@@ -96,7 +102,8 @@ void Group::close() {
 void Group::apply(const Event& event, Instant /*now*/) {
   if (event.kind == Event::Kind::tag) return tags_.invalidate(*event.subject());
   if (event.kind != Event::Kind::clear || !event.cache.empty()) {
-    if (const auto cache = caches_.find(event.cache); cache != caches_.end()) cache->second->apply(event);
+    if (const auto cache = caches_.find(event.cache); cache != caches_.end())
+      cache->second->apply(event);
     return;
   }
   std::vector<detail::Space*> spaces;
@@ -114,7 +121,8 @@ void Group::prove(Instant moment) {
   for (const auto& [name, cache] : caches_) cache->proof.take_from_log(moment);
 }
 
-void Group::hear(std::span<const std::uint64_t> duties, std::uint64_t author, std::optional<Instant> moment, Instant now) {
+void Group::hear(std::span<const std::uint64_t> duties, std::uint64_t author,
+                 std::optional<Instant> moment, Instant now) {
   for (const std::uint64_t id : duties) {
     const auto [first, last] = duties_.equal_range(id);
     for (auto each = first; each != last; ++each) {

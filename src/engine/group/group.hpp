@@ -23,13 +23,13 @@
 namespace levee::engine {
 
 using coherence::Event;
-using local::random_number;
 using detail::Acknowledge;
+using local::random_number;
 
 class Courier;
 
-/// The one path of every invalidation: through the node's `Member` to its own caches, and to the log
-/// if there is one. Any thread may use it.
+/// The one path of every invalidation: through the node's `Member` to its own caches, and to the
+/// log if there is one. Any thread may use it.
 class Group final : private coherence::Member::Host {
  public:
   /// Following one link of one cache, for all the nodes that have that cache.
@@ -65,7 +65,9 @@ class Group final : private coherence::Member::Host {
 
   /// Whether any fence is open, in which case `Member::fences` must be asked.
   [[nodiscard]] bool has_fences() const { return fence_count_ > 0; }
-  [[nodiscard]] bool has_room_for_fences(std::size_t count) const { return fence_count_ + count <= coherence::Fences::most; }
+  [[nodiscard]] bool has_room_for_fences(std::size_t count) const {
+    return fence_count_ + count <= coherence::Fences::most;
+  }
 
   /// Returns `work(member)`, under the lock that events are applied under.
   template <class Work>
@@ -87,7 +89,8 @@ class Group final : private coherence::Member::Host {
  private:
   void apply(const Event& event, Instant now) override;
   void prove(Instant moment) override;
-  void hear(std::span<const std::uint64_t> duties, std::uint64_t author, std::optional<Instant> moment, Instant now) override;
+  void hear(std::span<const std::uint64_t> duties, std::uint64_t author,
+            std::optional<Instant> moment, Instant now) override;
   void end_fade(std::uint64_t number);
 
   struct Fade {

@@ -22,7 +22,8 @@ std::optional<Instant> good_proof(const LocalTier& cache, Instant now) {
 /// A claim whose key is being loaded. It lives in the flight.
 class SharedTier::Lease {
  public:
-  Lease(SharedTier& tier, Claim granted, Instant limit) : claim(std::move(granted)), renew_until(limit), tier_(tier) {
+  Lease(SharedTier& tier, Claim granted, Instant limit)
+      : claim(std::move(granted)), renew_until(limit), tier_(tier) {
     const std::lock_guard lock(tier_.mutex_);
     tier_.leases_.insert(this);
   }
@@ -47,7 +48,9 @@ SharedTier::SharedTier(Group& group, const SharedOptions& options)
     : group_(group),
       timeout_(options.timeout),
       store_(shared::open(options)),
-      sweeper_(store_->partitions(), [this](std::string_view key) { return store_->partition_of(key); }, std::chrono::seconds(1)) {
+      sweeper_(
+          store_->partitions(), [this](std::string_view key) { return store_->partition_of(key); },
+          std::chrono::seconds(1)) {
   group.courier()->every_round([this] { tend(); });
 }
 
@@ -60,7 +63,8 @@ void SharedTier::look_up(Client& cache, Flights flights) {
     const auto round = std::make_shared<Round>(cache);
     round->misses.reserve(std::min(most_in_a_round, flights.size() - next));
     for (; next < flights.size() && round->misses.size() < most_in_a_round; ++next) {
-      Claim claim(tier.name(), tier.id_of(flights[next]->key()), cache.fingerprint(), random_number(), detail::after(now, cache.load_time()));
+      Claim claim(tier.name(), tier.id_of(flights[next]->key()), cache.fingerprint(),
+                  random_number(), detail::after(now, cache.load_time()));
       round->misses.push_back({std::move(flights[next]), std::move(claim)});
     }
     ask(round, false);
@@ -90,12 +94,14 @@ bool SharedTier::resume(const std::shared_ptr<Round>& round) {
 void SharedTier::ask(const std::shared_ptr<Round>& round, bool swaps) {
   std::vector<std::string> keys;
   std::vector<coherence::Swap> leases;
-  for (const Miss& miss : round->misses) swaps ? leases.push_back(miss.claim.swap()) : keys.push_back(miss.claim.key());
+  for (const Miss& miss : round->misses)
+    swaps ? leases.push_back(miss.claim.swap()) : keys.push_back(miss.claim.key());
   if (round->misses.empty() || !suspend(round)) return;
   auto done = [this, round](std::vector<shared::Found> found) {
     if (resume(round)) take(*round, std::move(found));
   };
-  swaps ? store_->swap(std::move(leases), std::move(done)) : store_->get(std::move(keys), std::move(done));
+  swaps ? store_->swap(std::move(leases), std::move(done))
+        : store_->get(std::move(keys), std::move(done));
 }
 
 void SharedTier::take(Round& round, std::vector<shared::Found> found) {
@@ -115,23 +121,33 @@ void SharedTier::take(Round& round, std::vector<shared::Found> found) {
     tags_since = group_.tags().count();
     for (std::size_t i = 0; Miss & miss : round.misses) {
       steps.push_back(miss.claim.take(std::move(found[i++]), member, proof.has_value(), now));
-      newer_than.push_back(member.is_fading(miss.claim.item(), subject) ? -1 : space.fading_up_to());
+      newer_than.push_back(member.is_fading(miss.claim.item(), subject) ? -1
+                                                                        : space.fading_up_to());
     }
   });
 
   const auto swapping = std::make_shared<Round>(cache);
-  const auto waiting = std::make_shared<Round>(cache, std::vector<Miss>(), std::min(2 * round.pause, longest_pause));
+  const auto waiting =
+      std::make_shared<Round>(cache, std::vector<Miss>(), std::min(2 * round.pause, longest_pause));
   std::vector<Miss> loading;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     auto& [flight, claim] = round.misses[i];
     if (steps[i] == Next::serve) {
       const coherence::Item& item = claim.item();
-      const auto locally = [&](std::uint64_t time) { return static_cast<Instant>(std::min<std::uint64_t>(time, INT64_MAX / 2)) - clock_ahead; };
-      if (cache.serve(flight, {item, *proof, locally(item.loaded), locally(item.expires), newer_than[i], tags_since})) continue;
-      group_.with_member([&](const coherence::Member& member) { round.misses[i].claim.reject(member); });
+      const auto locally = [&](std::uint64_t time) {
+        return static_cast<Instant>(std::min<std::uint64_t>(time, INT64_MAX / 2)) - clock_ahead;
+      };
+      if (cache.serve(flight, {item, *proof, locally(item.loaded), locally(item.expires),
+                               newer_than[i], tags_since}))
+        continue;
+      group_.with_member(
+          [&](const coherence::Member& member) { round.misses[i].claim.reject(member); });
       steps[i] = Next::swap;
     }
-    (steps[i] == Next::swap ? swapping->misses : steps[i] == Next::wait ? waiting->misses : loading).push_back(std::move(round.misses[i]));
+    (steps[i] == Next::swap   ? swapping->misses
+     : steps[i] == Next::wait ? waiting->misses
+                              : loading)
+        .push_back(std::move(round.misses[i]));
   }
   load(cache, std::move(loading));
   ask(swapping, true);
@@ -145,7 +161,8 @@ void SharedTier::load(Client& cache, std::vector<Miss> misses) {
   Flights flights;
   const Instant limit = detail::after(group_.now(), cache.load_time());
   for (auto& [flight, claim] : misses) {
-    if (claim.has_met_foreign_bytes()) cache.local_tier().space()->tallies(detail::this_thread()).foreign_entries.add();
+    if (claim.has_met_foreign_bytes())
+      cache.local_tier().space()->tallies(detail::this_thread()).foreign_entries.add();
     auto lease = std::make_shared<Lease>(*this, std::move(claim), limit);
     // A loader that reads this key may have taken the flight over.
     if (!flight->start()) continue;
@@ -156,13 +173,15 @@ void SharedTier::load(Client& cache, std::vector<Miss> misses) {
   cache.load(std::move(flights));
 }
 
-void SharedTier::fill(local::Flight& flight, coherence::Item item, Instant loaded, Duration lifetime) {
+void SharedTier::fill(local::Flight& flight, coherence::Item item, Instant loaded,
+                      Duration lifetime) {
   // The most that every store takes, at ten years.
   lifetime = std::min<Duration>(lifetime, std::chrono::hours(24 * 3650));
   auto* const lease = static_cast<Lease*>(flight.context.get());
   const Duration left(loaded + lifetime.count() - group_.now());
   if (lease == nullptr || left <= Duration(0)) return;
-  item.loaded = group_.with_member([&](const coherence::Member& member) { return member.clock(loaded); });
+  item.loaded =
+      group_.with_member([&](const coherence::Member& member) { return member.clock(loaded); });
   item.expires = item.loaded + static_cast<std::uint64_t>(lifetime.count());
   const std::lock_guard lock(mutex_);
   if (lease->claim.holds_lease()) post(lease->claim.fill(std::move(item), left));
@@ -202,8 +221,10 @@ void SharedTier::tend() {
 void SharedTier::sweep() {
   auto sweeps = group_.with_member([&](const coherence::Member& member) {
     const Instant now = group_.now();
-    const bool is_current = member.is_settled() && member.proof() >= now - Claim::lease_time.count();
-    return member.is_sweeper() && is_current ? sweeper_.plan(*member.history(), now) : std::vector<coherence::Sweep>();
+    const bool is_current =
+        member.is_settled() && member.proof() >= now - Claim::lease_time.count();
+    return member.is_sweeper() && is_current ? sweeper_.plan(*member.history(), now)
+                                             : std::vector<coherence::Sweep>();
   });
   const auto left = std::make_shared<std::pair<std::size_t, bool>>(sweeps.size(), false);
   for (coherence::Sweep& each : sweeps) {

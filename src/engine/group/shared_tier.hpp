@@ -16,8 +16,8 @@
 
 namespace levee::engine {
 
-/// Takes misses through the shared tier: each is answered from it, or loaded under its lease, or, if
-/// the store fails, just loaded. Any thread may use it.
+/// Takes misses through the shared tier: each is answered from it, or loaded under its lease, or,
+/// if the store fails, just loaded. Any thread may use it.
 class SharedTier {
  public:
   using Flights = detail::Loader::Flights;

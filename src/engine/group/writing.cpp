@@ -11,7 +11,8 @@ namespace {
 /// Opens a fence again before it lapses, for as long as this lasts.
 class Renewal {
  public:
-  Renewal(Group& group, Timers& timers, std::vector<Event> fence) : state_(std::make_shared<State>(group, timers, std::move(fence))) {
+  Renewal(Group& group, Timers& timers, std::vector<Event> fence)
+      : state_(std::make_shared<State>(group, timers, std::move(fence))) {
     const std::lock_guard lock(state_->mutex);
     plan(state_);
   }
@@ -25,7 +26,8 @@ class Renewal {
 
  private:
   struct State {
-    State(Group& its_group, Timers& its_timers, std::vector<Event> events) : group(its_group), timers(its_timers), fence(std::move(events)) {}
+    State(Group& its_group, Timers& its_timers, std::vector<Event> events)
+        : group(its_group), timers(its_timers), fence(std::move(events)) {}
 
     Group& group;
     Timers& timers;
@@ -52,15 +54,18 @@ class Renewal {
 std::vector<Event> fence_events(Event::Kind kind, std::span<const Key> keys, std::uint64_t fence) {
   std::vector<Event> events;
   for (const auto& [cache, id] : keys) {
-    events.push_back({kind, cache->name(), id, fence, kind == Event::Kind::fence ? cache->fence_time() : Duration(0)});
+    events.push_back({kind, cache->name(), id, fence,
+                      kind == Event::Kind::fence ? cache->fence_time() : Duration(0)});
   }
   return events;
 }
 
-Written write(Group& group, Timers& timers, std::span<const Key> keys, const std::function<void()>& commit) {
+Written write(Group& group, Timers& timers, std::span<const Key> keys,
+              const std::function<void()>& commit) {
   const std::uint64_t fence = random_number();
   const auto submit = [&](Event::Kind kind) {
-    return detail::await_ack([&](Acknowledge done) { group.submit(fence_events(kind, keys, fence), std::move(done)); });
+    return detail::await_ack(
+        [&](Acknowledge done) { group.submit(fence_events(kind, keys, fence), std::move(done)); });
   };
   if (!group.has_room_for_fences(keys.size())) return Written::not_committed;
   if (submit(Event::Kind::fence) == Ack::pending) {

@@ -13,6 +13,7 @@ namespace levee::engine {
 std::vector<Event> fence_events(Event::Kind kind, std::span<const Key> keys, std::uint64_t fence);
 
 /// As `Node::write`.
-Written write(Group& group, Timers& timers, std::span<const Key> keys, const std::function<void()>& commit);
+Written write(Group& group, Timers& timers, std::span<const Key> keys,
+              const std::function<void()>& commit);
 
 }  // namespace levee::engine

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "follow/backlog.hpp"
-#include "text/bytes.hpp"
 #include "follow/mysql/fields.hpp"
 #include "follow/tap.hpp"
+#include "text/bytes.hpp"
 
 namespace levee::follow::mysql {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "text/bytes.hpp"
 #include "source/table.hpp"
+#include "text/bytes.hpp"
 
 namespace levee::follow::mysql {
 
