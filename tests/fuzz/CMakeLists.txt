@@ -12,9 +12,15 @@ function(levee_fuzzer name)
 endfunction()
 
 levee_fuzzer(binlog levee::follow)
+levee_fuzzer(coherence levee::log levee::resp)
 levee_fuzzer(config levee::config)
 levee_fuzzer(key_pattern levee::key)
 levee_fuzzer(pgoutput levee::follow)
 levee_fuzzer(reply levee::resp)
 levee_fuzzer(resp levee::resp)
 levee_fuzzer(source_text levee::source)
+
+# One file, to spare building the whole engine with sanitizers.
+find_package(nlohmann_json REQUIRED)
+target_sources(coherence_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src/engine/tag_rules.cpp)
+target_link_libraries(coherence_fuzz PRIVATE nlohmann_json::nlohmann_json fmt::fmt)
