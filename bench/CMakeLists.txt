@@ -23,3 +23,7 @@ target_include_directories(levee_bench_databases PRIVATE ${PROJECT_SOURCE_DIR}/t
 target_link_libraries(levee_bench_databases PRIVATE levee::levee)
 target_compile_definitions(levee_bench_databases PRIVATE LEVEE_PROGRAM="$<TARGET_FILE:levee_program>")
 add_dependencies(levee_bench_databases levee_program)
+
+levee_add_benchmark(levee_bench_group group/main.cpp)
+target_include_directories(levee_bench_group PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(levee_bench_group PRIVATE levee::levee levee::resp fmt::fmt)
