@@ -9,6 +9,7 @@
 #include "cli/node.hpp"
 #include "cli/service.hpp"
 #include "config/units.hpp"
+#include "engine/group/advice.hpp"
 #include "follow/feed.hpp"
 #include "source/url.hpp"
 
@@ -36,7 +37,8 @@ std::string subject_of(const CacheOptions& cache) {
 void check(const std::filesystem::path& file) {
   // A signal must not end this while it has a replication slot in the making.
   const Service service;
-  const ConfiguredNode node(file);
+  // A member might take over following, which clears caches on every node.
+  const ConfiguredNode node(file, nullptr, ConfiguredNode::Joins::no);
   const config::Config& config = node.config;
   if (const auto folder = std::filesystem::path(config.server.listen.path).parent_path();
       !folder.empty() && !std::filesystem::is_directory(folder)) {
@@ -44,8 +46,10 @@ void check(const std::filesystem::path& file) {
                                     {"server", "listen"}));
   }
   engine::Engine::Advice advice;
+  std::vector<std::string> shared_advice;
   try {
     advice = node.engine->advice();
+    shared_advice = engine::advise_on(config.node.shared);
   } catch (const OptionError& error) {
     throw config.locate(error);
   }
@@ -60,7 +64,7 @@ void check(const std::filesystem::path& file) {
              config::format_size(config.node.memory));
   if (!config.node.shared.url.empty())
     report(fmt::format("shared: reachable, in namespace {}", config.node.shared.name_space),
-           advice.shared);
+           shared_advice);
   for (const auto& [source_name, source_options] : config.node.sources) {
     report(fmt::format("source {}: {}", source_name, state_of(source_options)),
            advice.sources[source_name]);

@@ -1,6 +1,7 @@
 #include "cli/node.hpp"
 
 #include <system_error>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -18,14 +19,16 @@ config::Config load(const std::filesystem::path& file) {
 }  // namespace
 
 ConfiguredNode::ConfiguredNode(const std::filesystem::path& file,
-                               void (*on_status)(const SourceStatus&))
+                               void (*on_status)(const SourceStatus&), Joins joins)
     : config(load(file)) {
   config.node.on_status = on_status;
   try {
     if (config.node.caches.empty()) {
       throw OptionError("there is no [cache.NAME] to serve; levee init DATABASE writes them");
     }
-    engine = std::make_unique<engine::Engine>(config.node);
+    NodeOptions options = config.node;
+    if (joins == Joins::no) options.shared = {};
+    engine = std::make_unique<engine::Engine>(std::move(options));
   } catch (const OptionError& error) {
     throw config.locate(error);
   }

@@ -10,9 +10,12 @@ namespace levee::cli {
 
 /// A configuration file and the engine that it describes.
 struct ConfiguredNode {
+  enum class Joins : bool { no, yes };
+
   /// Throws OptionError naming the file and the line.
   explicit ConfiguredNode(const std::filesystem::path& file,
-                          void (*on_status)(const SourceStatus&) = nullptr);
+                          void (*on_status)(const SourceStatus&) = nullptr,
+                          Joins joins = Joins::yes);
 
   config::Config config;
   std::unique_ptr<engine::Engine> engine;

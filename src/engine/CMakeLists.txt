@@ -4,7 +4,8 @@ levee_library(engine INSTALL
   SOURCES dependent.cpp engine.cpp filler.cpp fingerprint.cpp follower.cpp keyspace.cpp links.cpp
           local_tier.cpp node.cpp node_loader.cpp row_fetcher.cpp set_up.cpp source.cpp spelling.cpp
           tag_rules.cpp tags.cpp timers.cpp validate.cpp
-          group/courier.cpp group/group.cpp group/shared_tier.cpp group/writing.cpp
+          group/advice.cpp group/courier.cpp group/group.cpp group/shared_tier.cpp
+          group/writing.cpp
   LINKS levee::local levee::key levee::source levee::follow levee::log levee::shared fmt::fmt)
 target_link_libraries(levee_engine PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 

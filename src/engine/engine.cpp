@@ -177,15 +177,6 @@ Engine::Advice Engine::advice() {
     advice.sources[named.first] =
         within("source", named.first, [&] { return named.second->advice(); });
   }
-  if (shared_) {
-    within("shared", [&] {
-      advice.shared = group_->courier()->advice();
-      for (std::string& sentence : shared_->advice()) {
-        if (std::ranges::count(advice.shared, sentence) == 0)
-          advice.shared.push_back(std::move(sentence));
-      }
-    });
-  }
   set_up_->require_done();
   for (const auto& named : caches_) {
     const Cache& cache = *named.second;

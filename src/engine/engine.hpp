@@ -49,7 +49,6 @@ class Engine : public std::enable_shared_from_this<Engine> {
   struct Advice {
     std::map<std::string, std::vector<std::string>> sources;
     std::map<std::string, std::vector<std::string>> caches;
-    std::vector<std::string> shared;
   };
 
   /// This and the three that add or open a cache throw OptionError.

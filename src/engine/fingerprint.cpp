@@ -17,6 +17,7 @@ class Digest {
   /// Without what may change while the data stays the same, such as a password.
   void add_source(const SourceOptions& source) {
     add(source.follow.value_or(false) ? "followed" : "");
+    for (const auto& [name, value] : source.headers) add("header", name, value);
     if (!source::is_server(source::find_kind(source.url))) return add(source.url);
     const auto url = source::ServerUrl::parse(source.url);
     add(url.user, url.place(), url.database);

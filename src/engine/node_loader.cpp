@@ -82,6 +82,7 @@ bool NodeLoader::serve(const std::shared_ptr<local::Flight>& flight, const Share
   std::optional<detail::Loaded> loaded = filler_->decode(flight->key(), hit);
   if (!loaded) return false;
   flight->backdate(hit.proof);
+  // Before the answer, so that its reader sees the count.
   space().tallies(detail::this_thread()).shared_hits.add();
   if (!answer(*flight, std::move(*loaded))) load({flight});
   return true;

@@ -11,6 +11,11 @@ namespace {
 using coherence::Floor;
 using resp::Reply;
 
+std::vector<Reply>& elements(Reply& array) {
+  if (array.type != Reply::Type::array) throw text::Malformed();
+  return array.elements;
+}
+
 Reply& element(Reply& array, std::size_t index) {
   if (index >= array.elements.size()) throw text::Malformed();
   return array.elements[index];
@@ -36,7 +41,7 @@ Duration span_in(const Reply& reply) {
 
 std::vector<Floor> read_floors(Reply& list) {
   std::vector<Floor> floors;
-  for (std::size_t i = 0; i < list.elements.size(); i += 2)
+  for (std::size_t i = 0; i < elements(list).size(); i += 2)
     floors.emplace_back(number_in(element(list, i)), number_in(element(list, i + 1)));
   return floors;
 }
@@ -44,7 +49,7 @@ std::vector<Floor> read_floors(Reply& list) {
 coherence::LogReply::Snapshot read_snapshot(Reply& parts) {
   coherence::LogReply::Snapshot snapshot{
       number_in(element(parts, 0)), read_floors(element(parts, 1)), read_floors(element(parts, 2))};
-  for (Reply& fence : element(parts, 3).elements)
+  for (Reply& fence : elements(element(parts, 3)))
     snapshot.fences.push_back({0, span_in(element(fence, 0)), std::move(element(fence, 1).text)});
   return snapshot;
 }
@@ -96,7 +101,7 @@ Answer read_answer(Reply parts) {
 
 std::vector<std::pair<coherence::Position, std::string>> read_records(Reply& entries) {
   std::vector<std::pair<coherence::Position, std::string>> records;
-  for (Reply& entry : entries.elements)
+  for (Reply& entry : elements(entries))
     records.emplace_back(number_in(element(entry, 0)),
                          std::move(element(element(entry, 1), 1).text));
   return records;

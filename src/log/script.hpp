@@ -58,7 +58,7 @@ end
 
 local is_whole = state and state.format == format and
                  redis.call('EXISTS', members, cleared, tags, fences) == 4 and redis.pcall('XLEN', stream) == state.length
-if not is_whole or (epoch == state.epoch and applied > state.head) then
+if not is_whole or (replid == state.replid and epoch == state.epoch and applied > state.head) then
   begin_lineage()
 elseif replid ~= state.replid then
   if state.awaited or not was_promoted() then

@@ -25,7 +25,8 @@ class ModelLog {
 
   LogReply exchange(const LogRequest& request, const Server& server, Instant now,
                     std::uint64_t fresh_name) {
-    if (lineage_ == 0 || (request.epoch == epoch_ && request.applied.position > head_)) {
+    const bool is_ahead = request.epoch == epoch_ && request.applied.position > head_;
+    if (lineage_ == 0 || (server.id == server_ && is_ahead)) {
       begin_lineage(server, now, fresh_name);
     } else if (server.id != server_) {
       awaited_ || server.promoted_from != server_ ? begin_lineage(server, now, fresh_name)

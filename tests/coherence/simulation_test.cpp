@@ -20,6 +20,7 @@ class Run {
     for (bool& happens : faults_) happens = world_.one_in(2);
     world_.run_for(200 * millisecond);
     stampede();
+    if (world_.one_in(8)) lose_the_log_under_a_fence();
     world_.has_faults = true;
     for (int step = 0; step < 700 && !world_.violation; ++step) {
       if (world_.one_in(6)) world_.replica = world_.primary;
@@ -53,6 +54,23 @@ class Run {
     if (world_.loads[row.name()] != 1)
       world_.violation =
           "a cold key was loaded " + std::to_string(world_.loads[row.name()]) + " times";
+  }
+
+  /// Chance alone seldom lines these steps up.
+  void lose_the_log_under_a_fence() {
+    const Row row{"plain", "fenced"};
+    live_[0]->submit({Event::Kind::fence, row.cache, row.id, world_.name(), Duration(60'000)},
+                     [] {});
+    world_.run_for(20 * millisecond);
+    world_.primary.log = {};
+    std::exchange(live_[1], &start_node())->has_crashed = true;
+    world_.run_for(200 * millisecond);
+    live_[1]->read(row);
+    world_.run_for(30 * millisecond);
+    world_.ledger.promise(row.name(), world_.commit(row), test::Ledger::every_node,
+                          world_.time() + bound);
+    world_.run_for(bound + millisecond);
+    live_[1]->read(row);
   }
 
   void make_fault() {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "follow/backlog.hpp"
-#include "text/bytes.hpp"
 #include "follow/tap.hpp"
+#include "text/bytes.hpp"
 
 namespace levee::test {
 

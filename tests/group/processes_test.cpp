@@ -40,36 +40,39 @@ class Processes : public testing::Test {
   }
   SqlClient database() { return server().client(name_); }
 
-  void serve(const std::string& url) {
-    const auto file = folder_.write(fmt::format("{}.toml", nodes.size()),
-                                    fmt::format(R"(
+  std::filesystem::path configure(const std::string& url) {
+    return folder_.write(fmt::format("{}.toml", nodes.size()),
+                         fmt::format(R"(
       [server]
       listen = "127.0.0.1:0"
       threads = 1
       [shared]
       url = "{0}"
-      [sources.plain]
+      [source.plain]
       url = "{1}"
       follow = false
-      [sources.fed]
+      [source.fed]
       url = "{1}"
       follow = true
-      [caches.told]
+      [cache.told]
       key = "told:{{id}}"
       source = "plain"
       table = "told"
       columns = ["version"]
       tags = ["row:{{id}}"]
       max_staleness = "500ms"
-      [caches.followed]
+      [cache.followed]
       key = "followed:{{id}}"
       source = "fed"
       table = "followed"
       columns = ["version"]
       max_staleness = "500ms"
     )",
-                                                url, server().url(name_ + ":s3cr3t", name_)));
-    nodes.push_back(std::make_unique<RunningNode>(Words{LEVEE_PROGRAM, "serve", file}));
+                                     url, server().url(name_ + ":s3cr3t", name_)));
+  }
+
+  void serve(const std::string& url) {
+    nodes.push_back(std::make_unique<RunningNode>(Words{LEVEE_PROGRAM, "serve", configure(url)}));
   }
 
   void serve_three(const std::string& url) {
@@ -262,6 +265,14 @@ TEST_F(Processes, OneNodeFollowsTheDatabaseAndAnotherTakesOver) {
     });
     nodes.erase(nodes.begin());
   }
+}
+
+TEST_F(Processes, CheckAdvisesOnRedisAndLeavesTheGroupAlone) {
+  RedisServer redis({"maxmemory 100mb", "maxmemory-policy noeviction"});
+  EXPECT_THAT(program({"check", configure(redis.url())}), exits(0, "maxmemory-policy"));
+  EXPECT_EQ(redis.must({"DBSIZE"}).integer, 0);
+  redis.kill();
+  EXPECT_THAT(program({"check", configure(redis.url())}), exits(3, "shared"));
 }
 
 TEST_F(Processes, AFenceHoldsWhenItsNodeIsKilledAfterTheCommit) {

@@ -1,5 +1,9 @@
+#include <iterator>
+#include <sstream>
+
 #include <levee/json.hpp>
 
+#include "engine/fingerprint.hpp"
 #include "group/fixture.hpp"
 
 namespace levee::test {
@@ -162,6 +166,29 @@ TEST_F(Sharing, VersionsAndNamespacesKeepTheirValuesApart) {
   EXPECT_EQ(*peers.back().texts.get("a"), "old");
 }
 
+TEST_F(Sharing, HttpHeadersKeepValuesApart) {
+  const auto fingerprint_for = [](const char* tenant) {
+    return engine::fingerprint_of("pages", {.path = "/{id}"}, [&](const std::string&) {
+      return SourceOptions{.url = "http://127.0.0.1:1", .headers = {{"Tenant", tenant}}};
+    });
+  };
+  EXPECT_EQ(fingerprint_for("a"), fingerprint_for("a"));
+  EXPECT_NE(fingerprint_for("a"), fingerprint_for("b"));
+}
+
+TEST_F(Sharing, TheDocumentedRightsAreEnough) {
+  RedisServer::Words words{"ACL", "SETUSER", "levee", "on", ">s3cr3t", "~levee:*"};
+  std::istringstream rights(
+      "+eval +evalsha +get +set +mget +getrange +del +unlink +exists +time +info +wait +xadd "
+      "+xlen +xrange +xread +xtrim +hset +hget +hdel +hkeys +hlen +hgetall +zadd +zcard +zrange "
+      "+zpopmin");
+  words.insert(words.end(), std::istream_iterator<std::string>(rights), {});
+  redis.must(words);
+  shared.url = "redis://levee:s3cr3t@" + redis.address();
+  expect_sharing();
+  EXPECT_TRUE(redis.must({"ACL", "LOG"}).elements.empty());
+}
+
 TEST_F(Sharing, ACacheCanStayOutOfTheStore) {
   options.shared = false;
   const Peer& first = join();
@@ -230,11 +257,7 @@ TEST_F(Sharing, OtherKeysInvalidationsLeaveAnEntryUsefulAndTheLogBounded) {
   EXPECT_EQ(second.texts.get("untouched").tier(), Tier::shared);
 
   // A new node relies on the sweeps, which are made in the background.
-  std::string value;
-  wait_until("a shared hit on a new node", [&] {
-    const auto marks = redis.must({"KEYS", "*mark*"}).elements;
-    return !marks.empty();
-  });
+  wait_until("a sweep", [&] { return !redis.must({"KEYS", "*mark"}).elements.empty(); });
   const Peer& third = join();
   EXPECT_EQ(third.texts.get("untouched").tier(), Tier::shared);
   EXPECT_EQ(*third.texts.get("touched"), "new");

@@ -36,7 +36,7 @@ class Courier {
 
   /// Why the log is out of reach. Empty if it is not.
   [[nodiscard]] std::string trouble() const;
-  std::vector<std::string> advice() { return log_.advice(); }
+
   void close();
 
  private:

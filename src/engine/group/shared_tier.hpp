@@ -58,7 +58,7 @@ class SharedTier {
   void fill(local::Flight& flight, coherence::Item item, Instant loaded, Duration lifetime);
 
   [[nodiscard]] std::string trouble() const { return store_->trouble(); }
-  std::vector<std::string> advice() { return store_->advice(); }
+
   /// Gives the last fills a moment, and sends the misses that wait to their sources.
   void close();
 
