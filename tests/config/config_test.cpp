@@ -64,7 +64,19 @@ TEST(Config, ReadsEverySetting) {
       absent_ttl = 0
       jitter = "25%"
       max_staleness = "2s"
-      memory = 4096)");
+      memory = 4096
+      local_ttl = "5s"
+      strict = true
+      tags = ["team:{team}"]
+      version = "2"
+      shared = false
+      [shared]
+      url = "memcached://a"
+      namespace = "shop"
+      log = "redis://b"
+      read_from = "replicas"
+      timeout = "1s"
+      ca_file = "redis.pem")");
   EXPECT_EQ(config.server.listen.to_string(), "0.0.0.0:7000");
   EXPECT_EQ(config.server.password, "open sesame");
   EXPECT_EQ(config.server.threads, 3U);
@@ -74,10 +86,13 @@ TEST(Config, ReadsEverySetting) {
               testing::FieldsAre("sqlite:/data/shop.db", true, 4U, 1000U, 250ms,
                                  ElementsAre("mysql://a/shop", "mysql://b/shop"),
                                  ElementsAre(testing::Pair("Accept", "text/plain")), "etc/ca.pem"));
-  EXPECT_THAT(config.node.caches.at("user"),
-              testing::FieldsAre("user:{id}", "shop", "users", ElementsAre("id", "name"),
-                                 "select 1", Rows::many, 90min, 0ms, 0.25, 2s, 4096U,
-                                 testing::IsEmpty(), "/users/{id}"));
+  EXPECT_THAT(
+      config.node.caches.at("user"),
+      testing::FieldsAre("user:{id}", "shop", "users", ElementsAre("id", "name"), "select 1",
+                         Rows::many, 90min, 0ms, 0.25, 2s, 4096U, testing::IsEmpty(), "/users/{id}",
+                         5s, true, ElementsAre("team:{team}"), "2", false));
+  EXPECT_THAT(config.node.shared, testing::FieldsAre("memcached://a", "shop", "redis://b",
+                                                     ReadFrom::replicas, 1s, "etc/redis.pem"));
 }
 
 TEST(Config, ReadsDependenciesInEachWayThatTomlAllows) {

@@ -146,6 +146,14 @@ TEST_F(Invalidating, ANodeStartsAndServesWhileRedisIsDown) {
   EXPECT_EQ(join().texts.get("b").tier(), Tier::shared);
 }
 
+TEST_F(Invalidating, NobodyWaitsForALogThatIsEvictedAtOnce) {
+  const Peer& peer = join();
+  redis.must({"CONFIG", "SET", "maxmemory-policy", "allkeys-random", "maxmemory", "1"});
+  wait_until("a pending invalidation", [&] { return peer.texts.invalidate("a") == Ack::pending; });
+  redis.must({"CONFIG", "SET", "maxmemory", "0"});
+  wait_until("the log recover", [&] { return peer.texts.invalidate("a") == Ack::done; });
+}
+
 TEST_F(Invalidating, AnOldSnapshotBringsNoOldValueBack) {
   EXPECT_EQ(*join().texts.get("a"), "old");
   EXPECT_EQ(join().texts.get("a").tier(), Tier::shared);

@@ -35,7 +35,14 @@ void Courier::begin_round() {
   send();
   std::unique_lock lock(mutex_);
   const std::vector<std::function<void()>> tasks = tasks_;
+  // The log may answer in time and yet never get to them.
+  std::optional<coherence::Ticket> overdue;
+  for (const auto& [ticket, awaited] : unacknowledged_) {
+    if (awaited.until > std::chrono::steady_clock::now()) break;
+    overdue = ticket;
+  }
   lock.unlock();
+  if (overdue) acknowledge(*overdue, Ack::pending);
   for (const auto& task : tasks) task();
   // Each round of each node costs the log's server a script.
   log_.schedule(max_staleness_.load() / (members <= 50 ? 20 : 8), [this] { begin_round(); });
@@ -45,7 +52,9 @@ void Courier::deliver(coherence::Ticket ticket, Acknowledge done) {
   std::unique_lock lock(mutex_);
   // Nobody waits for a log that is known to be down. The rounds find out when it is back.
   const bool is_down = is_closed_ || !trouble_.empty();
-  if (done && !is_down) unacknowledged_.emplace(ticket, std::exchange(done, nullptr));
+  if (done && !is_down)
+    unacknowledged_.emplace(ticket, Awaited{std::exchange(done, nullptr),
+                                            std::chrono::steady_clock::now() + 4 * timeout_});
   lock.unlock();
   if (done) done(Ack::pending);
   if (!is_down) send();
@@ -93,19 +102,23 @@ void Courier::take(const std::optional<coherence::LogReply>& reply, const std::s
 
   std::unique_lock lock(mutex_);
   trouble_ = reply ? "" : error.empty() ? "no answer" : error;
-  const bool is_decided = is_current || !reply || !reply->is_settled;
+  joins_in_a_row_ = reply && reply->has_joined ? std::min(joins_in_a_row_ + 1, 3) : 0;
+  if (joins_in_a_row_ == 3)
+    trouble_ = "it loses its keys at once, as when Redis has no memory to spare";
+  const bool is_down = !trouble_.empty();
+  const bool is_decided = is_current || is_down || !reply->is_settled;
   Confirmations decided = is_decided ? std::exchange(confirming_, {}) : Confirmations();
-  if (!reply) std::ranges::move(std::exchange(to_confirm_, {}), std::back_inserter(decided));
-  const bool should_send = reply && (is_eager || is_wanted_ || is_leaving_);
-  const bool should_listen = is_current && !std::exchange(is_listening_, true);
+  if (is_down) std::ranges::move(std::exchange(to_confirm_, {}), std::back_inserter(decided));
+  const bool should_send = !is_down && (is_eager || is_wanted_ || is_leaving_);
+  const bool should_listen = is_current && !is_down && !std::exchange(is_listening_, true);
   is_out_ = false;
   has_answer_.notify_all();
   lock.unlock();
 
   if (should_send) send();
   acknowledge(acknowledged, Ack::done);
-  if (!reply) acknowledge(UINT64_MAX, Ack::pending);
-  for (const auto& then : decided) then(is_current);
+  if (is_down) acknowledge(UINT64_MAX, Ack::pending);
+  for (const auto& then : decided) then(is_current && !is_down);
   if (should_listen) listen();
 }
 
@@ -133,7 +146,7 @@ void Courier::acknowledge(coherence::Ticket ticket, Ack ack) {
     const std::lock_guard lock(mutex_);
     const auto end = unacknowledged_.upper_bound(ticket);
     for (auto each = unacknowledged_.begin(); each != end; ++each)
-      due.push_back(std::move(each->second));
+      due.push_back(std::move(each->second.done));
     unacknowledged_.erase(unacknowledged_.begin(), end);
   }
   for (const Acknowledge& done : due) done(ack);

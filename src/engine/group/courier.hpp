@@ -40,6 +40,11 @@ class Courier {
   void close();
 
  private:
+  struct Awaited {
+    Acknowledge done;
+    std::chrono::steady_clock::time_point until;
+  };
+
   using Confirmations = std::vector<std::function<void(bool)>>;
 
   void begin_round();
@@ -56,7 +61,8 @@ class Courier {
   mutable std::mutex mutex_;
   std::condition_variable has_answer_;
   std::vector<std::function<void()>> tasks_;
-  std::multimap<coherence::Ticket, Acknowledge> unacknowledged_;
+  std::multimap<coherence::Ticket, Awaited> unacknowledged_;
+  int joins_in_a_row_ = 0;
   /// Those that the request that is out can answer, and those that came after it went.
   Confirmations confirming_;
   Confirmations to_confirm_;

@@ -215,6 +215,8 @@ void SharedTier::tend() {
     if (std::exchange(lease->is_new, false) || !lease->claim.holds_lease()) continue;
     if (group_.now() < lease->renew_until) post(lease->claim.renewal());
   }
+  // An idle node would otherwise report its last failure for ever.
+  if (!trouble().empty()) store_->get({coherence::store_key("", "")}, [](const auto&) {});
   sweep();
 }
 
