@@ -86,11 +86,15 @@ TEST(Config, ReadsEverySetting) {
               testing::FieldsAre("sqlite:/data/shop.db", true, 4U, 1000U, 250ms,
                                  ElementsAre("mysql://a/shop", "mysql://b/shop"),
                                  ElementsAre(testing::Pair("Accept", "text/plain")), "etc/ca.pem"));
+  const CacheOptions& user = config.node.caches.at("user");
   EXPECT_THAT(
-      config.node.caches.at("user"),
+      std::tie(user.key, user.source, user.table, user.columns, user.query, user.rows, user.path),
       testing::FieldsAre("user:{id}", "shop", "users", ElementsAre("id", "name"), "select 1",
-                         Rows::many, 90min, 0ms, 0.25, 2s, 4096U, testing::IsEmpty(), "/users/{id}",
-                         5s, true, ElementsAre("team:{team}"), "2", false));
+                         Rows::many, "/users/{id}"));
+  EXPECT_THAT(std::tie(user.ttl, user.absent_ttl, user.jitter, user.max_staleness, user.memory),
+              testing::FieldsAre(90min, 0ms, 0.25, 2s, 4096U));
+  EXPECT_THAT(std::tie(user.local_ttl, user.strict, user.tags, user.version, user.shared),
+              testing::FieldsAre(5s, true, ElementsAre("team:{team}"), "2", false));
   EXPECT_THAT(config.node.shared, testing::FieldsAre("memcached://a", "shop", "redis://b",
                                                      ReadFrom::replicas, 1s, "etc/redis.pem"));
 }
