@@ -16,7 +16,7 @@ Claim::Claim(std::string_view cache, std::string_view id, std::uint64_t fingerpr
       nonce_(nonce),
       deadline_(deadline) {}
 
-Claim::Next Claim::take(Found found, const Member& member, bool is_proven, Instant now) {
+Claim::Next Claim::take(const Found& found, const Member& member, bool is_proven, Instant now) {
   // A lease that is still on its way may be granted after the load has begun, so it allows no fill.
   if (found.has_failed) return Next::load;
   seen_ = found.item.substr(0, item_header_size);

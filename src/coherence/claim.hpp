@@ -27,7 +27,7 @@ class Claim {
         Instant deadline);
 
   /// Without a proof that is good for the cache, nothing in the shared tier can be trusted.
-  Next take(Found found, const Member& member, bool is_proven, Instant now);
+  Next take(const Found& found, const Member& member, bool is_proven, Instant now);
 
   [[nodiscard]] const std::string& key() const { return key_; }
   [[nodiscard]] Subject subject() const { return subject_; }

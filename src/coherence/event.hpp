@@ -68,7 +68,7 @@ using Stamp = Event::Stamp;
 /// One entry of the log.
 struct Record {
   /// Throws Malformed, also for a format that is newer than this release.
-  static Record decode(std::string_view bytes);
+  static Record decode(std::string_view text);
   [[nodiscard]] std::string encode() const;
 
   /// Names the stretch of the log, on one server, that it was appended to.

@@ -16,7 +16,7 @@ struct Item {
   enum class Kind : std::uint8_t { lease = 1, value = 2, absent = 3 };
 
   /// Nothing for bytes that are damaged, foreign, another key's or of another format.
-  static std::optional<Item> decode(std::string_view bytes, Subject key);
+  static std::optional<Item> decode(std::string_view text, Subject key);
   [[nodiscard]] std::string encode(Subject key) const;
 
   Kind kind = Kind::lease;
@@ -36,7 +36,7 @@ struct Item {
 /// an invalidation of its key up to `through`.
 struct Mark {
   /// Nothing if it is unreadable or of another lineage.
-  static std::optional<Mark> decode(std::string_view bytes, std::uint64_t lineage);
+  static std::optional<Mark> decode(std::string_view text, std::uint64_t lineage);
   [[nodiscard]] std::string encode(std::uint64_t lineage) const;
 
   Position from = 0;

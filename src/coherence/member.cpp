@@ -159,7 +159,7 @@ void Member::add_record(Position position, std::string_view bytes, const Record&
     if (event.kind == Kind::heartbeat) {
       hear(event, record.author, now);
     } else if (record.author != id_ &&
-               !(event.kind == Kind::fence && history_->has_closed(event))) {
+               (event.kind != Kind::fence || !history_->has_closed(event))) {
       apply(event, now);
     }
   }

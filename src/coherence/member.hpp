@@ -61,7 +61,7 @@ class Member {
   /// Returns whether the node now has all that was acknowledged before the request.
   bool take(const LogReply& reply, Instant now);
   /// Takes a record that has come unasked, if it is the next. If not, a request will sort it out.
-  void overhear(Position position, std::string_view record, Instant now);
+  void overhear(Position position, std::string_view bytes, Instant now);
   void tend(Instant now);
 
   [[nodiscard]] std::uint64_t id() const { return id_; }

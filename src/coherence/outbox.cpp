@@ -43,8 +43,10 @@ void Outbox::count(const Event& event, int change) {
   // Fences have a limit of their own, and outlast a collapse.
   const std::size_t bytes = event.kind == Event::Kind::fence ? 0 : overhead + event.size();
   waiting_bytes_ = change > 0 ? waiting_bytes_ + bytes : waiting_bytes_ - bytes;
-  if (const auto subject = event.subject(); subject && (pending_[*subject] += change) == 0)
-    pending_.erase(*subject);
+  const auto subject = event.subject();
+  if (!subject) return;
+  const auto left = pending_[*subject] += change;
+  if (left == 0) pending_.erase(*subject);
 }
 
 void Outbox::collapse() {

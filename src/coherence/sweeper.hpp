@@ -25,7 +25,7 @@ class Sweeper {
   /// At most one for each partition that has none under way.
   std::vector<Sweep> plan(const History& history, Instant now);
   /// Returns whether that partition has more to do at once.
-  bool take(std::size_t partition, Found result);
+  bool take(std::size_t index, Found result);
 
  private:
   struct Partition {

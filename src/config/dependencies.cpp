@@ -18,6 +18,7 @@ bool says_all(const toml::node& node) { return text::lower(node.value_or(std::st
 
 /// TOML reads the unquoted name `other.users` as a table `other` that holds `users`.
 bool holds_dependencies(const toml::table& table) {
+  // NOLINTNEXTLINE(modernize-use-ranges): a table is not a range of the standard kind
   return !table.empty() && std::all_of(table.begin(), table.end(), [&](const auto& entry) {
     return entry.second.is_table() || entry.second.is_array() ||
            (says_all(entry.second) && !table.is_inline());

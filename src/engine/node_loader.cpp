@@ -70,8 +70,8 @@ void NodeLoader::limit(const std::shared_ptr<local::Read>& read, Duration timeou
   read->at_end([&timers, timer] { timers.cancel(timer); });
 }
 
-void NodeLoader::confirm(std::function<void(bool)> then) {
-  context_.group.courier()->confirm(std::move(then));
+void NodeLoader::confirm(const std::function<void(bool)>& then) {
+  context_.group.courier()->confirm(then);
 }
 
 Duration NodeLoader::load_time() const {

@@ -51,7 +51,7 @@ class NodeLoader final : public detail::NodeCache, private SharedTier::Client {
   bool accept(local::Flight& flight, detail::Loaded& loaded) noexcept override {
     return filler_->accept(flight, loaded);
   }
-  void confirm(std::function<void(bool)> then) override;
+  void confirm(const std::function<void(bool)>& then) override;
 
   [[nodiscard]] LocalTier& local_tier() const override { return *cache_.tier; }
   [[nodiscard]] std::uint64_t fingerprint() const override { return cache_.fingerprint; }

@@ -7,6 +7,8 @@
 #include <levee/error.hpp>
 #include <nlohmann/json.hpp>
 
+#include "engine/exact_json.hpp"
+
 namespace levee::engine {
 namespace {
 
@@ -58,10 +60,10 @@ TagRules::TagRules(std::span<const std::string> rules, std::span<const std::stri
 std::vector<std::string> TagRules::tags_of(const key::Parts& parts,
                                            std::optional<std::string_view> json) const {
   constexpr std::size_t most_from_one_row = 4096;
-  Json rows = member_ && json ? Json::parse(*json, nullptr, false) : Json::array();
-  if (rows.is_discarded())
-    throw std::runtime_error("tags names a member of the value, which is not JSON");
-  if (!rows.is_array()) rows = Json::array({std::move(rows)});
+  std::optional<Json> value =
+      member_ && json ? ExactJson::parse(*json) : std::optional(Json::array());
+  if (!value) throw std::runtime_error("tags names a member of the value, which is not JSON");
+  const Json rows = value->is_array() ? std::move(*value) : Json::array({std::move(*value)});
 
   std::vector<std::string> tags;
   const auto add_tags = [&](const std::vector<Piece>& rule, const Json& row) {

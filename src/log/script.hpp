@@ -56,8 +56,10 @@ local function was_promoted()
   return field('master_replid2:') == state.replid and (uptime - 1) * second > now - state.written
 end
 
-local is_whole = state and state.format == format and
-                 redis.call('EXISTS', members, cleared, tags, fences) == 4 and redis.pcall('XLEN', stream) == state.length
+local function is_there(measure, key) return (tonumber(redis.pcall(measure, key)) or 0) > 0 end
+local is_whole = state and state.format == format and redis.pcall('XLEN', stream) == state.length and
+                 is_there('HLEN', members) and is_there('HLEN', fences) and
+                 is_there('ZCARD', cleared) and is_there('ZCARD', tags)
 if not is_whole or (replid == state.replid and epoch == state.epoch and applied > state.head) then
   begin_lineage()
 elseif replid ~= state.replid then

@@ -117,6 +117,8 @@ ServerUrl ServerUrl::parse(std::string_view url, const char* setting) {
 
 std::string ServerUrl::place() const {
   std::vector<std::string> places;
+  places.reserve(hosts.size());
+
   for (const auto& [name, port] : hosts) {
     places.push_back(port == 0 ? name : fmt::format("{}:{}", name, port));
   }

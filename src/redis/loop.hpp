@@ -19,7 +19,7 @@ class Loop {
 
   /// On the loop's thread: does `work` under the lock, and then calls what it has finished.
   template <class Work>
-  void turn(Work work) {
+  void turn(const Work& work) {
     std::unique_lock lock(mutex_);
     is_turn_coming_ = true;
     work();

@@ -34,6 +34,8 @@ void run_clear(const Call& call) {
     }
     cache->loader->clear(spread,
                          await_invalidation(call, [](resp::Writer out) { out.status("OK"); }));
+    // A read that is answered after the OK must also run after it.
+    if (spread > Duration(0)) call.replies.hold_commands();
   } else {
     call.reply().error(
         fmt::format("ERR no cache is named '{}'; the caches are: {}", excerpt(call.arguments[1]),

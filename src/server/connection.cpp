@@ -118,7 +118,7 @@ bool Connection::account_for_buffers() {
 void Connection::update_countdown(bool made_progress) {
   Countdown wanted = Countdown::none;
   std::chrono::seconds allowed = limits::time_stalled;
-  if (loop_.is_draining()) {
+  if (loop_.is_draining() || (has_input_ended_ && session_.is_on_hold())) {
     wanted = Countdown::end;
     allowed = limits::time_to_drain;
   } else if (!session_.is_authenticated()) {

@@ -1,5 +1,6 @@
 #include "server/invalidating.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -46,10 +47,12 @@ detail::Acknowledge await_invalidation(const Call& call, const WriteReply& write
 void delete_keys(const Call& call, std::span<const Key> keys, const WriteReply& write) {
   std::vector<Event> events;
   for (const auto& [cache, id] : keys) {
-    const auto fence = call.client.fences.empty() ? decltype(call.client.fences)::node_type()
-                                                  : call.client.fences.extract({cache->name(), id});
-    events.push_back({fence ? Event::Kind::unfence : Event::Kind::key, cache->name(), id,
-                      fence ? fence.mapped() : 0});
+    // One at a time, since writers may share the connection. Earlier ones may be closed already.
+    const auto [first, last] = call.client.fences.equal_range({cache->name(), id});
+    const std::uint64_t fence =
+        first == last ? 0 : call.client.fences.extract(std::prev(last)).mapped();
+    events.push_back(
+        {fence == 0 ? Event::Kind::key : Event::Kind::unfence, cache->name(), id, fence});
   }
   call.context.keyspace.group().submit(std::move(events), await_invalidation(call, write));
 }
@@ -95,7 +98,12 @@ void run_unfence(const Call& call) {
   if (!fence) return call.reply().error("ERR give what LEVEE.FENCE answered, and then its keys");
   const auto keys = keys_of(call, call.arguments.subspan(2));
   if (!keys) return;
-  std::erase_if(call.client.fences, [&](const auto& each) { return each.second == *fence; });
+  for (const auto& [cache, id] : *keys) {
+    const auto [first, last] = call.client.fences.equal_range({cache->name(), id});
+    const auto found =
+        std::find_if(first, last, [&](const auto& each) { return each.second == *fence; });
+    if (found != last) call.client.fences.erase(found);
+  }
   call.context.keyspace.group().submit(engine::fence_events(Event::Kind::unfence, *keys, *fence),
                                        await_invalidation(call, count_of(keys->size())));
 }

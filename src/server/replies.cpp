@@ -35,6 +35,7 @@ detail::Acknowledge Replies::await_log(resp::Protocol protocol,
         return std::make_shared<Error>(
             ErrorCode::source, std::string("the group's log is out of reach, so ") + if_pending);
       };
+      if (awaited_ == place.reply) awaited_ = nullptr;
       answer(place, {.error = ack == Ack::done ? nullptr : error()});
     });
   };

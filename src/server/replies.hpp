@@ -40,6 +40,9 @@ class Replies {
   detail::Acknowledge await_log(resp::Protocol protocol,
                                 const std::function<void(resp::Writer)>& write,
                                 const char* if_pending);
+  /// No later command runs until the latest reply is complete.
+  void hold_commands() noexcept { awaited_ = &waiting_.back().reply; }
+  [[nodiscard]] bool holds_commands() const noexcept { return awaited_ != nullptr; }
 
   /// Moves complete replies to `ready`, as far as it has room.
   void release() {
@@ -53,7 +56,7 @@ class Replies {
   /// Whether commands must wait for replies to be loaded or sent.
   [[nodiscard]] bool is_backed_up() const noexcept {
     return ready_.size() + held_bytes() >= limits::unsent_bytes ||
-           waiting_keys_ >= limits::waiting_keys;
+           waiting_keys_ >= limits::waiting_keys || holds_commands();
   }
   [[nodiscard]] bool can_release() const noexcept {
     return !waiting_.empty() && waiting_.front().reply.is_complete() &&
@@ -94,6 +97,7 @@ class Replies {
   Post post_;
   resp::Buffer ready_;
   std::list<Waiting> waiting_;
+  const ReadReply* awaited_ = nullptr;
   std::deque<Miss> misses_;   // not yet sent to their sources
   std::size_t id_bytes_ = 0;  // of those
   std::size_t keys_supplied_ = 0;

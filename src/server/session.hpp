@@ -52,6 +52,8 @@ class Session {
 
   /// No more commands will run, and the connection should close once it is idle.
   [[nodiscard]] bool is_closing() const noexcept { return client_.is_closing; }
+  /// It waits for the end of a spread clear, which may be hours away.
+  [[nodiscard]] bool is_on_hold() const noexcept { return replies_.holds_commands(); }
   [[nodiscard]] bool is_authenticated() const noexcept { return client_.is_authenticated; }
   [[nodiscard]] std::size_t buffered_bytes() const noexcept;
 

@@ -138,7 +138,7 @@ class RedisStore final : public Store {
   }
 
   [[nodiscard]] std::string trouble() const override {
-    std::string why = client_.trouble();
+    const std::string why = client_.trouble();
     return why.empty() ? failure_->text() : why;
   }
 

@@ -87,10 +87,10 @@ class ModelNode final : private Member::Host {
 
   /// Runs `work` at Redis, and gives `done` its result, or nothing after the timeout.
   template <class Work, class Done>
-  void ask(Work work, Done done) {
+  void ask(const Work& work, const Done& done) {
     const auto is_answered = std::make_shared<bool>(false);
-    const auto answer = [=](std::optional<std::invoke_result_t<Work>> result) {
-      if (!std::exchange(*is_answered, true)) done(std::move(result));
+    const auto answer = [=](const std::optional<std::invoke_result_t<Work>>& result) {
+      if (!std::exchange(*is_answered, true)) done(result);
     };
     after(timeout, [=] { answer(std::nullopt); });
     if (is_cut_off) return;

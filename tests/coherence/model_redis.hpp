@@ -26,13 +26,12 @@ class ModelLog {
   LogReply exchange(const LogRequest& request, const Server& server, Instant now,
                     std::uint64_t fresh_name) {
     const bool is_ahead = request.epoch == epoch_ && request.applied.position > head_;
-    if (lineage_ == 0 || (server.id == server_ && is_ahead)) {
+    const bool is_given_up = awaited_ && request.epoch == epoch_ && request.gives_up;
+    if (lineage_ == 0 || (server.id == server_ && (is_ahead || is_given_up))) {
       begin_lineage(server, now, fresh_name);
     } else if (server.id != server_) {
       awaited_ || server.promoted_from != server_ ? begin_lineage(server, now, fresh_name)
                                                   : fail_over(server, now, fresh_name);
-    } else if (awaited_ && request.epoch == epoch_ && request.gives_up) {
-      begin_lineage(server, now, fresh_name);
     }
 
     const bool has_joined = !members_.contains(request.member);

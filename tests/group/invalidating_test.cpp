@@ -1,5 +1,6 @@
 #include <stdexcept>
 
+#include "engine/tag_rules.hpp"
 #include "group/fixture.hpp"
 
 namespace levee::test {
@@ -152,6 +153,24 @@ TEST_F(Invalidating, NobodyWaitsForALogThatIsEvictedAtOnce) {
   wait_until("a pending invalidation", [&] { return peer.texts.invalidate("a") == Ack::pending; });
   redis.must({"CONFIG", "SET", "maxmemory", "0"});
   wait_until("the log recover", [&] { return peer.texts.invalidate("a") == Ack::done; });
+}
+
+TEST_F(Invalidating, TheLogStartsOverWhenAnyOfItsKeysIsOverwritten) {
+  const Peer& peer = join();
+  for (const std::string name : {"stream", "state", "members", "cleared", "tags", "fences"}) {
+    redis.must({"SET", "levee:{log}:" + name, "foreign"});
+    EXPECT_EQ(peer.texts.invalidate("a"), Ack::done) << name;
+    EXPECT_NE(redis.command({"GET", "levee:{log}:" + name}).text, "foreign") << name;
+  }
+}
+
+TEST_F(Invalidating, TagsSpellNumbersAsTheValueDoes) {
+  const engine::TagRules rules(std::vector<std::string>{"t:{t}"}, {});
+  EXPECT_THAT(
+      rules.tags_of(
+          {}, R"([{"t":1.50,"u":{"v":[[]]}},{"t":[18446744073709551616,-7,1e3,true,null,"x"]}])"),
+      testing::ElementsAre("t:1.50", "t:18446744073709551616", "t:-7", "t:1e3", "t:true", "t:x"));
+  EXPECT_THROW(std::ignore = rules.tags_of({}, R"({"t":)"), std::runtime_error);
 }
 
 TEST_F(Invalidating, AnOldSnapshotBringsNoOldValueBack) {

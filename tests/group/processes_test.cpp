@@ -275,6 +275,37 @@ TEST_F(Processes, CheckAdvisesOnRedisAndLeavesTheGroupAlone) {
   EXPECT_THAT(program({"check", configure(redis.url())}), exits(3, "shared"));
 }
 
+TEST_F(Processes, CommandsAfterASpreadClearRunAfterIt) {
+  const RedisServer redis;
+  serve(redis.url());
+  Client client = connect(0);
+  EXPECT_EQ(client.call({"GET", "told:1"}), bulk(R"({"version":0})"));
+  database().execute("update told set version = 1");
+  client.send("LEVEE.CLEAR told 200ms\r\nGET told:1\r\n");
+  EXPECT_EQ(client.receive(), "+OK\r\n");
+  EXPECT_EQ(client.receive(), bulk(R"({"version":1})"));
+
+  client.send("LEVEE.CLEAR told 1h\r\n");
+  client.stop_sending();
+  EXPECT_EQ(client.receive(), "closed");
+}
+
+TEST_F(Processes, DelClosesTheFenceThatIsStillOpen) {
+  const RedisServer redis;
+  serve(redis.url());
+  Client client = connect(0);
+  const auto fence = [&] {
+    const std::string reply = client.call({"LEVEE.FENCE", "told:1", "told:2"});
+    const std::size_t start = reply.find('\n') + 1;
+    return reply.substr(start, reply.size() - start - 2);
+  };
+  connect(0).call({"LEVEE.UNFENCE", fence(), "told:1", "told:2"});
+  client.call({"LEVEE.UNFENCE", fence(), "told:1"});
+  EXPECT_EQ(client.info("open_fences"), 1);
+  client.call({"DEL", "told:2"});
+  EXPECT_EQ(client.info("open_fences"), 0);
+}
+
 TEST_F(Processes, AFenceHoldsWhenItsNodeIsKilledAfterTheCommit) {
   const RedisServer redis;
   serve_three(redis.url());

@@ -71,6 +71,18 @@ TEST_F(Sharing, OverMemcachedWithTheLogInRedis) {
   expect_sharing();
 }
 
+TEST_F(Sharing, AValueTooLargeForMemcachedGivesItsLeaseBack) {
+  const MemcachedServer memcached;
+  shared.log = std::exchange(shared.url, memcached.url());
+  rows.set("a", std::string(2'000'000, 'x'));
+  EXPECT_EQ(join().texts.get("a")->size(), 2'000'000);
+  peers.clear();
+  const std::string stats = memcached.command("stats");
+  EXPECT_THAT(stats, testing::HasSubstr("STAT store_too_large 1\r"));
+  EXPECT_THAT(memcached.command("lru_crawler metadump hash"),
+              testing::Not(testing::HasSubstr("item")));
+}
+
 TEST_F(Sharing, AReplicaThatLagsGivesNoOldValue) {
   RedisServer replica;
   replica.replicate(redis);
@@ -179,7 +191,7 @@ TEST_F(Sharing, HttpHeadersKeepValuesApart) {
 TEST_F(Sharing, TheDocumentedRightsAreEnough) {
   RedisServer::Words words{"ACL", "SETUSER", "levee", "on", ">s3cr3t", "~levee:*"};
   std::istringstream rights(
-      "+eval +evalsha +get +set +mget +getrange +del +unlink +exists +time +info +wait +xadd "
+      "+eval +evalsha +get +set +mget +getrange +del +unlink  +time +info +wait +xadd "
       "+xlen +xrange +xread +xtrim +hset +hget +hdel +hkeys +hlen +hgetall +zadd +zcard +zrange "
       "+zpopmin");
   words.insert(words.end(), std::istream_iterator<std::string>(rights), {});

@@ -149,7 +149,7 @@ class Loader {
   }
   /// For a strict space: calls `then` once it has every invalidation so far, or with false if it
   /// cannot be sure to.
-  virtual void confirm(std::function<void(bool)> then) { then(true); }
+  virtual void confirm(const std::function<void(bool)>& then) { then(true); }
 
  private:
   std::shared_ptr<local::Read> begin_read(std::size_t keys, const Terms& terms, Completion done);

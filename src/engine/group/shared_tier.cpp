@@ -97,14 +97,14 @@ void SharedTier::ask(const std::shared_ptr<Round>& round, bool swaps) {
   for (const Miss& miss : round->misses)
     swaps ? leases.push_back(miss.claim.swap()) : keys.push_back(miss.claim.key());
   if (round->misses.empty() || !suspend(round)) return;
-  auto done = [this, round](std::vector<shared::Found> found) {
-    if (resume(round)) take(*round, std::move(found));
+  auto done = [this, round](const std::vector<shared::Found>& found) {
+    if (resume(round)) take(*round, found);
   };
   swaps ? store_->swap(std::move(leases), std::move(done))
         : store_->get(std::move(keys), std::move(done));
 }
 
-void SharedTier::take(Round& round, std::vector<shared::Found> found) {
+void SharedTier::take(Round& round, const std::vector<shared::Found>& found) {
   constexpr Duration longest_pause(16);
   Client& cache = round.cache;
   detail::Space& space = *cache.local_tier().space();
@@ -120,7 +120,7 @@ void SharedTier::take(Round& round, std::vector<shared::Found> found) {
     clock_ahead = static_cast<Instant>(member.clock(now)) - now;
     tags_since = group_.tags().count();
     for (std::size_t i = 0; Miss & miss : round.misses) {
-      steps.push_back(miss.claim.take(std::move(found[i++]), member, proof.has_value(), now));
+      steps.push_back(miss.claim.take(found[i++], member, proof.has_value(), now));
       newer_than.push_back(member.is_fading(miss.claim.item(), subject) ? -1
                                                                         : space.fading_up_to());
     }

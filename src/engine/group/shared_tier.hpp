@@ -75,7 +75,7 @@ class SharedTier {
   };
 
   void ask(const std::shared_ptr<Round>& round, bool swaps);
-  void take(Round& round, std::vector<shared::Found> found);
+  void take(Round& round, const std::vector<shared::Found>& found);
   /// Whether the round was still this one's to go on with.
   bool resume(const std::shared_ptr<Round>& round);
   bool suspend(const std::shared_ptr<Round>& round);

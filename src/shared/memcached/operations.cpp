@@ -23,7 +23,11 @@ Change change(Connection& connection, const std::string& key, Stored& stored, Wa
     if (!is_wanted(stored.bytes)) return Change::not_wanted;
     const Connection::Outcome outcome = connection.replace(key, stored.version, bytes, lifetime);
     if (outcome == Connection::Outcome::replaced) return Change::made;
-    if (outcome == Connection::Outcome::has_no_room) break;
+    if (outcome == Connection::Outcome::has_no_room) {
+      // Others would wait for the lease that it was to replace.
+      if (stored.version != 0) connection.replace(key, stored.version, "", lifetime);
+      break;
+    }
     stored = connection.read(key);
   }
   return Change::failed;
