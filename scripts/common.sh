@@ -57,3 +57,8 @@ build() {
   shift
   cmake --build "$tree" --parallel "$(nproc)" --target "${@:-all}"
 }
+
+# run_tests TREE [CTEST OPTION...]. Many tests mostly wait for servers, so two share each core.
+run_tests() {
+  ctest --test-dir "$1" --parallel "$((2 * $(nproc)))" --output-on-failure --no-tests=error "${@:2}"
+}

@@ -4,14 +4,14 @@ include(GoogleTest)
 
 # levee_test(NAME SOURCES ... LINKS ... [CONCURRENT]) makes the program NAME_test. The target
 # concurrent_tests and the label concurrent gather those that ThreadSanitizer runs. With
-# UNDISCOVERED, the caller adds its tests.
+# UNDISCOVERED, the caller adds its tests. OPTIMIZED is for those that take longer to run than to
+# compile.
 add_custom_target(concurrent_tests)
 function(levee_test name)
-  cmake_parse_arguments(ARG "CONCURRENT;UNDISCOVERED" "" "SOURCES;LINKS" ${ARGN})
+  cmake_parse_arguments(ARG "CONCURRENT;OPTIMIZED;UNDISCOVERED" "" "SOURCES;LINKS" ${ARGN})
   add_executable(${name}_test ${ARG_SOURCES})
   levee_compile_options(${name}_test)
-  # Quicker to compile.
-  target_compile_options(${name}_test PRIVATE -O1)
+  target_compile_options(${name}_test PRIVATE $<IF:$<BOOL:${ARG_OPTIMIZED}>,-O1,-O0>)
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${name}_test PRIVATE ${ARG_LINKS} GTest::gmock_main rapidcheck)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -69,6 +69,8 @@ class Cache {
   template <detail::KeysOf<K> Keys = std::initializer_list<std::remove_cvref_t<KeyView>>>
   Ack invalidate_many(const Keys& keys) const {
     std::vector<std::string> ids;
+    ids.reserve(static_cast<std::size_t>(std::ranges::distance(keys)));
+
     for (const auto& each : keys) ids.push_back(id_of(each));
     return detail::await_ack(
         [&](detail::Acknowledge done) { own().invalidate(std::move(ids), std::move(done)); });

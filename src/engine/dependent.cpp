@@ -16,7 +16,7 @@ std::vector<key::Parts> look_up(source::sql::Reader& reader,
                                 const std::vector<key::Parts>& arguments,
                                 const source::Cancelled& late) {
   std::vector<key::Parts> found;
-  for (source::sql::Answer& answer : reader.read_all(arguments, late)) {
+  for (const source::sql::Answer& answer : reader.read_all(arguments, late)) {
     if (answer.fetched.status == source::Fetched::Status::failed)
       throw std::runtime_error(answer.fetched.text);
     found.insert(found.end(), answer.keys.begin(), answer.keys.end());

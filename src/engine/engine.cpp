@@ -86,6 +86,8 @@ void Engine::set_up(NodeOptions& options) {
     });
   }
   std::vector<Cache*> added;
+  added.reserve(options.caches.size());
+
   for (auto& [name, cache] : options.caches)
     added.push_back(&keep(make_sql_cache(name, std::move(cache))));
   set_up_->add(added);

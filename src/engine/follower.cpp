@@ -31,8 +31,11 @@ Follower::Follower(const SourceOptions& options, source::Database& database, Gro
 
 std::vector<std::string> Follower::advice() {
   std::vector<follow::Watch> watches;
-  for (const std::lock_guard lock(mutex_); const Subscription& each : subscriptions_)
-    watches.push_back(link_of(each).watch);
+  {
+    const std::lock_guard lock(mutex_);
+    watches.reserve(subscriptions_.size());
+    for (const Subscription& each : subscriptions_) watches.push_back(link_of(each).watch);
+  }
   std::vector<std::string> advice =
       watches.empty() ? std::vector<std::string>() : review(watches).advice;
   SourceStatus status;

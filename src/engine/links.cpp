@@ -34,7 +34,7 @@ class Linker {
   explicit Linker(const LinkRequest& cache) : cache_(cache) {}
 
   Links link() && {
-    Source& own = cache_.source;
+    const Source& own = cache_.source;
     if (own.server() != nullptr && cache_.query != nullptr && own.follower() != nullptr) {
       uses_ = static_cast<sql::Query*>(cache_.query)->uses();
     }
@@ -209,6 +209,7 @@ class Linker {
                              [&](const std::string& key) { return table.find(key)->is_loose; }))
       return link;
     std::vector<key::Placeholder> placeholders;
+    placeholders.reserve(keys.size());
     for (const std::string& key : keys)
       placeholders.push_back(placeholder_for(key, *table.find(key)));
     link.spellings = std::make_unique<sql::Reader>(

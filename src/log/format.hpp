@@ -23,7 +23,7 @@ struct Answer {
 };
 
 /// These throw text::Malformed.
-Answer read_answer(resp::Reply reply);
+Answer read_answer(resp::Reply parts);
 std::vector<std::pair<coherence::Position, std::string>> read_records(resp::Reply& entries);
 
 }  // namespace levee::log

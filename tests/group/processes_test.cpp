@@ -88,7 +88,7 @@ class Processes : public testing::Test {
 
   /// Readers and writers on every node run through `faults`, and every read is checked.
   void check_reads_through(const std::function<void()>& faults) {
-    std::vector<std::jthread> threads;
+    std::deque<std::jthread> threads;
     for (int node = 0; node < 3; ++node) {
       threads.emplace_back([this, node](const std::stop_token& stop) { work(node, stop); });
     }

@@ -84,7 +84,7 @@ TEST_F(Sharing, AValueTooLargeForMemcachedGivesItsLeaseBack) {
 }
 
 TEST_F(Sharing, AReplicaThatLagsGivesNoOldValue) {
-  RedisServer replica;
+  const RedisServer replica;
   replica.replicate(redis);
   shared.read_from = ReadFrom::replicas;
   const Peer& first = join();
@@ -129,7 +129,7 @@ TEST_F(Sharing, TenThousandReadersOnThreeNodesCauseOneLoad) {
 TEST_F(Sharing, OverlappingBatchesLoadEachKeyOnce) {
   const auto keys = keys_up_to(1000);
   for (int i = 0; i < 3; ++i) join();
-  std::vector<std::jthread> readers;
+  std::deque<std::jthread> readers;
   for (const Peer& peer : peers) {
     readers.emplace_back([&] {
       for (const auto& result : peer.texts.get_many(keys)) EXPECT_TRUE(result.has_value());

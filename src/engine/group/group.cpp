@@ -92,6 +92,8 @@ void Group::close() {
   const auto unfinished = with_member([&](auto&) {
     is_closed_ = true;
     std::vector<std::uint64_t> numbers;
+    numbers.reserve(fades_.size());
+
     for (const auto& [number, fade] : fades_) numbers.push_back(number);
     return numbers;
   });

@@ -63,7 +63,7 @@ std::string Select::with(std::span<const std::string> markers) const {
   std::string sql;
   const char* copied = at(0).text.data();
   for (const Token& token : tokens_) {
-    sql.append(copied, token.text.data());
+    sql.append(copied, std::to_address(token.text.begin()));
     copied = token.text.data() + token.text.size();
     if (token.kind == Token::Kind::parameter) {
       sql += markers.front();
