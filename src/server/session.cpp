@@ -179,6 +179,8 @@ void Session::invalidate(const Request& request) {
     return;
   }
   std::vector<Key> keys;
+  keys.reserve(count);
+
   for (std::size_t i = 0; i < count; ++i)
     keys.push_back(batch_.keys[request.first_key + i].for_group());
   delete_keys({context_, client_, {}, replies_.tail(), replies_}, keys, write_count);

@@ -193,7 +193,7 @@ TEST_F(Dependencies, TheyReachACacheWithItsOwnLoader) {
 
 TEST_F(Dependencies, TheyReachAnotherSourcesCacheWhichThenNeedsBothProofs) {
   const HttpServer service([](const HttpRequest&) { return http_response(200, "allowed"); });
-  TempDir folder;
+  const TempDir folder;
   SqliteFile flags(folder.path() / "flags.db");
   flags.execute("create table flags (name)");
   other_sources = {{"service", {.url = service.url() + "/{id}"}}, {"flags", {.url = flags.url()}}};

@@ -39,7 +39,9 @@ std::vector<ForeignKey> foreign_keys(Connection& connection, const Table& table)
   std::vector<ForeignKey> keys;
   std::size_t at = 0;
   const auto take = [&](std::string_view word) {
-    return at < tokens.size() && tokens[at].is(word) && ++at != 0;
+    const bool is_next = at < tokens.size() && tokens[at].is(word);
+    if (is_next) ++at;
+    return is_next;
   };
   const auto names_until = [&](std::string_view end) {
     Names names;

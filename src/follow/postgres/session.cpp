@@ -72,8 +72,10 @@ class LogicalSession final : public Session {
     require_none(server_needs(questions_));
     require_none(table_needs(questions_, {}));
     const bool has_schemas =
-        questions_.ask("select to_regclass('pg_catalog.pg_publication_namespace')").at(0).at(0) !=
-        "";
+        !questions_.ask("select to_regclass('pg_catalog.pg_publication_namespace')")
+             .at(0)
+             .at(0)
+             .empty();
     const char* const schemas =
         has_schemas ? "array(select oid from pg_publication_namespace where pnpubid = "
                       "(select oid from pg_publication where pubname = 'levee') order by oid)"
