@@ -56,9 +56,13 @@ std::string CacheWriter::section(const source::Table& table) {
   if (table.name.empty()) throw OptionError("it has no name");
   Names key = key_columns(table);
   // A time has colons, which only the last part of a key can.
-  std::ranges::stable_partition(key, [&](const std::string& name) {
-    return table.find(name)->type.find("time") == std::string::npos;
-  });
+  const auto is_time = [&](const std::string& name) {
+    return table.find(name)->type.find("time") != std::string::npos;
+  };
+  Names times;
+  std::ranges::copy_if(key, std::back_inserter(times), is_time);
+  std::erase_if(key, is_time);
+  key.insert(key.end(), times.begin(), times.end());
   // Distinct prefixes without a colon cannot overlap.
   const std::string prefix = prefixes_.claim(replaced(text::lower(table.name), ':', "_"));
   CacheOptions cache{.key = key_pattern(prefix, table, key), .table = table.name};
