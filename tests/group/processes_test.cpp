@@ -275,6 +275,32 @@ TEST_F(Processes, CheckAdvisesOnRedisAndLeavesTheGroupAlone) {
   EXPECT_THAT(program({"check", configure(redis.url())}), exits(3, "shared"));
 }
 
+TEST_F(Processes, ALibraryAndAServerAreOneCache) {
+  const RedisServer redis;
+  serve(redis.url());
+  Client client = connect(0);
+  Node node = Node::from_file(configure(redis.url()));
+  const auto told = node.cache<std::int64_t>("told");
+  int id = 0;
+  // A busy machine may leave either node without a proof for a moment.
+  wait_until("a shared hit", [&] {
+    client.call({"GET", fmt::format("told:{}", ++id)});
+    return told.get(id).tier() == Tier::shared;
+  });
+  const std::string key = "told:1";
+  EXPECT_EQ(*told.get(1), R"({"version":0})");
+
+  database().execute("update told set version = 1");
+  EXPECT_EQ(told.invalidate(1), Ack::done);
+  wait_until("the server's copy go",
+             [&] { return client.call({"GET", key}) == bulk(R"({"version":1})"); });
+  EXPECT_EQ(*told.get(1), R"({"version":1})");
+
+  database().execute("update told set version = 2");
+  EXPECT_EQ(client.call({"DEL", key}), ":1\r\n");
+  wait_until("the library's copy go", [&] { return *told.get(1) == R"({"version":2})"; });
+}
+
 TEST_F(Processes, CommandsAfterASpreadClearRunAfterIt) {
   const RedisServer redis;
   serve(redis.url());
