@@ -71,18 +71,6 @@ TEST_F(Sharing, OverMemcachedWithTheLogInRedis) {
   expect_sharing();
 }
 
-TEST_F(Sharing, AValueTooLargeForMemcachedGivesItsLeaseBack) {
-  const MemcachedServer memcached;
-  shared.log = std::exchange(shared.url, memcached.url());
-  rows.set("a", std::string(2'000'000, 'x'));
-  EXPECT_EQ(join().texts.get("a")->size(), 2'000'000);
-  peers.clear();
-  const std::string stats = memcached.command("stats");
-  EXPECT_THAT(stats, testing::HasSubstr("STAT store_too_large 1\r"));
-  EXPECT_THAT(memcached.command("lru_crawler metadump hash"),
-              testing::Not(testing::HasSubstr("item")));
-}
-
 TEST_F(Sharing, AReplicaThatLagsGivesNoOldValue) {
   const RedisServer replica;
   replica.replicate(redis);

@@ -43,7 +43,7 @@ TEST(MemcachedStore, AnItemThatIsTooLargeFailsAlone) {
   for (int i = 0; i < 3; ++i) EXPECT_TRUE(store.swap("a", "", large).has_failed);
   EXPECT_EQ(store.swap("a", "", small).item, header(small));
   EXPECT_TRUE(store.swap("a", header(small), large).has_failed);
-  EXPECT_EQ(store.get("a").item, small);
+  EXPECT_EQ(store.get("a").item, "") << "others would wait for the lease that it was to replace";
 }
 
 TEST(MemcachedStore, RoundsLifetimesUpAndKeepsThemWithinThirtyDays) {
