@@ -169,6 +169,8 @@ TEST_F(Following, CascadesReachTheChildrenAndTheirs) {
 }
 
 TEST_F(Following, AMillionRowTransactionTakesBoundedMemory) {
+  if (!can_measure_memory) GTEST_SKIP() << "a sanitizer's memory would hide the result";
+
   create("create table many (id int primary key)");
   const auto cache = open({.key = "{id}", .table = "many"});
   const auto names = warm_names();
@@ -185,9 +187,7 @@ TEST_F(Following, AMillionRowTransactionTakesBoundedMemory) {
   gauge.join();
   EXPECT_TRUE(cache.get(999'999).has_value());
   EXPECT_TRUE(is_cached(names, 1));
-  if (can_measure_memory) {
-    EXPECT_LT(peak, before + 30'000'000);
-  }
+  EXPECT_LT(peak, before + 30'000'000);
 }
 
 TEST_F(Following, ARowThatKeepsChangingStaysCachedAndIsNeverOlderThanTheBound) {
