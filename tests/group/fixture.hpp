@@ -100,6 +100,7 @@ class GroupTest : public testing::Test {
   void catch_up(const Peer& from, const Peer& to) {
     const std::string marker = std::to_string(++markers_);
     const std::size_t loads = rows.loads;
+    EXPECT_TRUE(to.texts.get("marker").has_value());
     rows.set("marker", marker);
     ASSERT_EQ(from.texts.invalidate("marker"), Ack::done);
     await_value(to, "marker", marker);

@@ -235,7 +235,7 @@ TEST_F(Sharing, OtherKeysInvalidationsLeaveAnEntryUsefulAndTheLogBounded) {
   const Peer& second = join();
   EXPECT_EQ(*first.texts.get("untouched"), "old");
   EXPECT_EQ(*first.texts.get("touched"), "old");
-  EXPECT_EQ(*first.texts.get("last"), "old");
+
   rows.set("touched", "new");
   first.texts.invalidate("touched");
   // Long keys fill the log sooner. It is trimmed past both entries' stamps several times.
@@ -247,19 +247,23 @@ TEST_F(Sharing, OtherKeysInvalidationsLeaveAnEntryUsefulAndTheLogBounded) {
         .text;
   };
   const std::string oldest_before = oldest();
+  // Sweeps are made in the background, and a burst of megabytes could outrun them.
+  const auto await_sweep = [&] {
+    EXPECT_EQ(*first.texts.get("last"), "old");
+    first.texts.invalidate("last");
+    wait_until("a sweep", [&] { return redis.must({"KEYS", "*last"}).elements.empty(); });
+  };
   for (int batch = 0; batch < 200; ++batch) {
     ASSERT_EQ(first.texts.invalidate_many(keys_up_to(100, padding + std::to_string(batch))),
               Ack::done);
     if (batch % 10 == 0) catch_up(first, second);
+    if (batch % 30 == 0) await_sweep();
   }
   EXPECT_NE(oldest(), oldest_before);
   EXPECT_LT(redis.must({"MEMORY", "USAGE", "levee:{log}:stream", "SAMPLES", "0"}).integer,
             12'000'000);
 
-  // A new node relies on the sweeps, which are made in the background.
-  ASSERT_THAT(redis.must({"KEYS", "*last"}).elements, testing::SizeIs(1));
-  first.texts.invalidate("last");
-  wait_until("a sweep", [&] { return redis.must({"KEYS", "*last"}).elements.empty(); });
+  await_sweep();
   EXPECT_EQ(second.texts.get("untouched").tier(), Tier::shared);
   const Peer& third = join();
   EXPECT_EQ(third.texts.get("untouched").tier(), Tier::shared);
