@@ -209,8 +209,7 @@ TEST_F(Invalidating, EntriesOutliveAFailoverButLostInvalidationsDoNot) {
 
   rows.loads = 0;
   EXPECT_GE(count_from(Tier::local, second.texts.get_many(keys)), 990);
-  const auto results = join().texts.get_many(keys);
-  EXPECT_EQ(*results[1], "new");
+  EXPECT_EQ(*join().texts.get_many(keys)[1], "new");
   EXPECT_LE(rows.loads, 10);
   peers.clear();
 }
