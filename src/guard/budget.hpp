@@ -53,7 +53,7 @@ class Budget {
   }
 
   /// Queues jobs whatever the limit, such as those that a worker had to leave.
-  void enqueue(Batch batch) {
+  void enqueue(Batch batch) {  // NOLINT(performance-unnecessary-value-param): its jobs are moved
     if (batch.jobs.empty()) return;
     auto line = std::ranges::find(lines_, batch.cache, &Line::cache);
     if (line == lines_.end()) line = lines_.insert(line, {batch.cache, {}});
