@@ -19,6 +19,7 @@ Claim::Claim(std::string_view cache, std::string_view id, std::uint64_t fingerpr
 Claim::Next Claim::take(const Found& found, const Member& member, bool is_proven, Instant now) {
   // A lease that is still on its way may be granted after the load has begun, so it allows no fill.
   if (found.has_failed) return Next::load;
+  if (found.was_foreign) has_met_foreign_bytes_ = true;
   seen_ = found.item.substr(0, item_header_size);
   const bool has_won = state_ == State::asking && seen_ == lease_header();
   state_ = has_won ? State::holding : State::looking;
@@ -33,9 +34,9 @@ Claim::Next Claim::take(const Found& found, const Member& member, bool is_proven
       return Next::serve;
     }
     if (item->expires > member.clock(now) && keeps(Safeguard::leases))
-      return now < deadline_ ? Next::wait : Next::load;
+      return is_overdue(now) ? Next::load : Next::wait;
   }
-  if (now >= deadline_) return Next::load;
+  if (is_overdue(now)) return Next::load;
   ask_for_lease(member);
   return Next::swap;
 }

@@ -30,6 +30,7 @@ class Claim {
   Next take(const Found& found, const Member& member, bool is_proven, Instant now);
 
   [[nodiscard]] const std::string& key() const { return key_; }
+  [[nodiscard]] bool is_overdue(Instant now) const { return now >= deadline_; }
   [[nodiscard]] Subject subject() const { return subject_; }
   [[nodiscard]] const Swap& swap() const { return swap_; }
   /// Its `expires` is when it may no longer be served.

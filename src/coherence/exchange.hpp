@@ -8,8 +8,8 @@
 
 #include "coherence/event.hpp"
 
-// The one request that a node makes of the log. It is atomic, and may append a record, and always
-// reads what the node has not seen.
+// What a node asks of the log. A `LogRequest` is atomic, may append a record, and always reads what
+// the node has not seen. A `QuickAppend` only appends, which reaches the other nodes sooner.
 //
 // The log's *epoch* changes whenever its data may have been rolled back. If that is by a replica's
 // promotion, the lineage goes on: the log is *unsettled* until each member has appended again what
@@ -48,6 +48,19 @@ struct LogRequest {
   /// If the log is unsettled, a new lineage is to begin.
   bool gives_up = false;
   bool leaves = false;
+
+  [[nodiscard]] std::size_t lasting() const { return cleared.size() + tags.size() + fences.size(); }
+};
+
+/// Done only if the server is still that one, the node still a member, and the position still free.
+/// It leaves no serial, so a record whose fate is unknown may be appended twice.
+struct QuickAppend {
+  static constexpr std::size_t most_bytes = 256;
+
+  std::uint64_t member = 0;
+  std::string server{};
+  Position position = 0;
+  std::string record{};
 };
 
 struct LogReply {
@@ -85,6 +98,8 @@ struct LogReply {
   std::optional<Snapshot> snapshot{};
   /// In order, and perhaps not up to the head.
   std::vector<std::pair<Position, std::string>> records{};
+  /// Changes whenever the server's data may have been rolled back.
+  std::string server{};
 };
 
 }  // namespace levee::coherence

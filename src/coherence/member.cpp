@@ -55,6 +55,16 @@ LogRequest Member::request(Instant now) {
   return request;
 }
 
+std::optional<QuickAppend> Member::quick_append() {
+  if (is_eager_ || unsettled_since_) return std::nullopt;
+  LogRequest request{.applied = history_->applied(), .epoch = epoch_};
+  outbox_.offer(request);
+  if (request.record.empty() || request.record.size() > QuickAppend::most_bytes ||
+      request.lasting() > 0)
+    return std::nullopt;
+  return QuickAppend{id_, server_, request.applied.position + 1, std::move(request.record)};
+}
+
 bool Member::take(const LogReply& reply, Instant now) {
   const bool is_new_epoch = reply.epoch != epoch_;
   // Records overheard since the request may have put this node past the start of the new epoch.
@@ -81,6 +91,7 @@ bool Member::take(const LogReply& reply, Instant now) {
   if (ticks_.empty() || sent_ - ticks_.back().sent >= least_apart)
     ticks_.push_back({reply.tick, sent_, now});
   clock_offset_ = static_cast<Instant>(reply.clock) + 1 - sent_;
+  server_ = reply.server;
   members_ = reply.members;
   is_sweeper_ = reply.is_sweeper;
   unsettled_since_ =

@@ -58,6 +58,9 @@ class Member {
   /// Whether the next request should not wait for its time.
   [[nodiscard]] bool is_eager() const { return is_eager_ || !outbox_.empty(); }
   LogRequest request(Instant now);
+  /// In place of a request, if what waits is small and need not outlive its record. If the log
+  /// takes it, `overhear` it.
+  std::optional<QuickAppend> quick_append();
   /// Returns whether the node now has all that was acknowledged before the request.
   bool take(const LogReply& reply, Instant now);
   /// Takes a record that has come unasked, if it is the next. If not, a request will sort it out.
@@ -114,6 +117,7 @@ class Member {
   Stamp last_acknowledged_;
 
   std::uint64_t epoch_ = 0;
+  std::string server_;
   Instant sent_ = 0;
   bool is_eager_ = true;
   std::optional<Instant> proof_;

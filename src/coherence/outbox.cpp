@@ -70,9 +70,8 @@ void Outbox::offer(LogRequest& request) {
   if (offered_ == 0) {
     Record record{request.epoch, author_, offer_.serial + 1};
     offer_ = {.applied = request.applied, .serial = record.serial};
-    for (std::size_t bytes = 0;
-         offered_ < waiting_.size() && bytes < limits_.record_bytes &&
-         offer_.cleared.size() + offer_.tags.size() + offer_.fences.size() < most_lasting;) {
+    for (std::size_t bytes = 0; offered_ < waiting_.size() && bytes < limits_.record_bytes &&
+                                offer_.lasting() < most_lasting;) {
       const Event& event = record.events.emplace_back(waiting_[offered_++].event);
       bytes += event.size();
       add_lasting(event, offer_);

@@ -22,6 +22,7 @@ enum class Safeguard : std::uint8_t {
   nothing_shared_under_fence,  ///< A node that had not heard of it may have filled the key.
   tick_of_heartbeat,           ///< A follower's heartbeat is as old as its tick, not its arrival.
   leases,                      ///< A miss waits for another node's load.
+
   count,
 };
 

@@ -25,6 +25,8 @@ struct Found {
   bool has_failed = false;
   std::string item{};
   std::string mark{};
+  /// A swap has replaced something that was no string of bytes.
+  bool was_foreign = false;
 };
 
 /// Replaces a key's item if its header is `expected`.

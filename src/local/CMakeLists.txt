@@ -8,3 +8,6 @@ levee_library(local INSTALL
 target_include_directories(levee_local SYSTEM PRIVATE ${LEVEE_XXHASH_INCLUDE_DIR})
 # Two words stored apart and loaded as one vector stall until all earlier cache misses are over.
 target_compile_options(levee_local PRIVATE -fno-tree-slp-vectorize)
+if(LEVEE_SANITIZE)
+  target_compile_options(levee_local PRIVATE -O1)  # every test spends its time here
+endif()

@@ -92,7 +92,8 @@ Answer read_answer(Reply parts) {
                  .has_joined = number(10) != 0,
                  .members = number(12),
                  .is_sweeper = number(13) != 0,
-                 .records = read_records(element(parts, 15))},
+                 .records = read_records(element(parts, 15)),
+                 .server = element(parts, 16).text},
                 static_cast<std::int64_t>(number(11))};
   if (element(parts, 14).type == Reply::Type::array)
     answer.reply.snapshot = read_snapshot(element(parts, 14));

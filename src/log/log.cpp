@@ -62,6 +62,18 @@ void Log::exchange(coherence::LogRequest request, Exchanged done) {
       });
 }
 
+void Log::append(const coherence::QuickAppend& append,
+                 std::function<void(bool has_appended, std::string error)> done) {
+  static const redis::Script script{std::string(append_script)};
+  asker_.send({.words = {"2", keys_[0], keys_[2], fmt::to_string(append.member), append.server,
+                         fmt::to_string(append.position), append.record},
+               .key = keys_.front(),
+               .script = &script},
+              [done = std::move(done)](resp::Reply reply) {
+                done(reply.integer == 1, reply.is_error() ? std::move(reply.text) : "");
+              });
+}
+
 void Log::listen(coherence::Position position, std::function<void(std::optional<Records>)> done) {
   constexpr Duration patience(500);
   listener_.send(

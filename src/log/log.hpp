@@ -23,6 +23,9 @@ class Log {
   explicit Log(const SharedOptions& options);
 
   void exchange(coherence::LogRequest request, Exchanged done);
+  /// `error` is empty if the log answered.
+  void append(const coherence::QuickAppend& append,
+              std::function<void(bool has_appended, std::string error)> done);
   /// Waits a while for records after `position`. It gives nothing if it fails.
   void listen(coherence::Position position, std::function<void(std::optional<Records>)> done);
   void schedule(Duration delay, std::function<void()> task) {

@@ -57,7 +57,16 @@ local function was_promoted()
 end
 
 local function is_there(measure, key) return (tonumber(redis.pcall(measure, key)) or 0) > 0 end
-local is_whole = state and state.format == format and redis.pcall('XLEN', stream) == state.length and
+local function count_quick_appends()
+  local added = (tonumber(redis.pcall('XLEN', stream)) or -1) - state.length
+  if added <= 0 then return added == 0 end
+  local last = redis.call('XRANGE', stream, text(state.head + added), '+', 'COUNT', 2)
+  if #last ~= 1 or last[1][1] ~= text(state.head + added) .. '-0' then return false end
+  state.head, state.length = state.head + added, state.length + added
+  state.segment_bytes = state.segment_bytes + 288 * added
+  return true
+end
+local is_whole = state and state.format == format and count_quick_appends() and
                  is_there('HLEN', members) and is_there('HLEN', fences) and
                  is_there('ZCARD', cleared) and is_there('ZCARD', tags)
 if not is_whole or (replid == state.replid and epoch == state.epoch and applied > state.head) then
@@ -190,7 +199,15 @@ end
 return {state.lineage, math.floor((now - state.born) / 1000), state.epoch, state.parent, state.base, state.start,
         state.awaited and 0 or 1, state.head, state.tick, math.floor(now / 1000),
         entry and 0 or 1, tonumber(field('connected_slaves:')), redis.call('HLEN', members) - 1,
-        state.sweeper == me and 1 or 0, snapshot, records}
+        state.sweeper == me and 1 or 0, snapshot, records, replid}
+)";
+
+/// A `QuickAppend`, which takes half as long. Its keys are the stream and the members. The next
+/// exchange brings the state up to date.
+inline constexpr std::string_view append_script = R"(#!lua flags=allow-oom
+return string.find(redis.call('INFO', 'replication'), 'master_replid:' .. ARGV[2], 1, true) and
+       type(redis.pcall('HGET', KEYS[2], ARGV[1])) == 'string' and
+       type(redis.pcall('XADD', KEYS[1], 'NOMKSTREAM', ARGV[3], 'r', ARGV[4])) == 'string'
 )";
 
 }  // namespace levee::log

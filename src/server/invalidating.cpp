@@ -44,7 +44,7 @@ detail::Acknowledge await_invalidation(const Call& call, const WriteReply& write
                                 "only this node has applied it so far, and keeps trying");
 }
 
-void delete_keys(const Call& call, std::span<const Key> keys, const WriteReply& write) {
+void delete_keys(const Call& call, std::span<const Key> keys) {
   std::vector<Event> events;
   for (const auto& [cache, id] : keys) {
     // One at a time, since writers may share the connection. Earlier ones may be closed already.
@@ -54,7 +54,8 @@ void delete_keys(const Call& call, std::span<const Key> keys, const WriteReply& 
     events.push_back(
         {fence == 0 ? Event::Kind::key : Event::Kind::unfence, cache->name(), id, fence});
   }
-  call.context.keyspace.group().submit(std::move(events), await_invalidation(call, write));
+  call.context.keyspace.group().submit(std::move(events),
+                                       await_invalidation(call, count_of(keys.size())));
 }
 
 void run_deltag(const Call& call) {

@@ -14,7 +14,7 @@ using WriteReply = std::function<void(resp::Writer)>;
 detail::Acknowledge await_invalidation(const Call& call, const WriteReply& write);
 
 /// It also closes the fences that this connection has on them.
-void delete_keys(const Call& call, std::span<const Key> keys, const WriteReply& write);
+void delete_keys(const Call& call, std::span<const Key> keys);
 
 void run_deltag(const Call& call);
 void run_fence(const Call& call);

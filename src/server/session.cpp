@@ -169,13 +169,11 @@ void Session::read(const Request& request, detail::Instant now) {
 
 void Session::invalidate(const Request& request) {
   const std::size_t count = request.argument_count - 1;
-  // Whether a key happened to be in memory is no business of the client's.
-  const auto write_count = [count](resp::Writer out) {
-    out.integer(static_cast<std::int64_t>(count));
-  };
+
   if (batch_.keys[request.first_key].cache->loader->is_alone() && client_.fences.empty()) {
     for (std::size_t i = 0; i < count; ++i) batch_.keys[request.first_key + i].erase();
-    write_count({replies_.tail(), client_.protocol});
+    // Whether a key happened to be in memory is no business of the client's.
+    resp::Writer(replies_.tail(), client_.protocol).integer(static_cast<std::int64_t>(count));
     return;
   }
   std::vector<Key> keys;
@@ -183,7 +181,7 @@ void Session::invalidate(const Request& request) {
 
   for (std::size_t i = 0; i < count; ++i)
     keys.push_back(batch_.keys[request.first_key + i].for_group());
-  delete_keys({context_, client_, {}, replies_.tail(), replies_}, keys, write_count);
+  delete_keys({context_, client_, {}, replies_.tail(), replies_}, keys);
 }
 
 }  // namespace levee::server

@@ -29,9 +29,10 @@ constexpr std::string_view lua_swap = R"(
 local found = {mark}
 for i = 2, #KEYS do
   local at = 3 * i - 5
-  if (header_of(KEYS[i]) or '') == ARGV[at] then
+  local header = header_of(KEYS[i])
+  if (header or '') == ARGV[at] then
     write(KEYS[i], ARGV[at + 1], ARGV[at + 2])
-    found[i] = 1
+    found[i] = header and 1 or 2
   else
     found[i] = read('GET', KEYS[i]) or ''
   end

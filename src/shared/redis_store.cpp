@@ -198,6 +198,7 @@ class RedisStore final : public Store {
       std::vector<Found> found = read_found(reply, places.size());
       for (std::size_t i = 0; i < found.size(); ++i) {
         if (reply.elements[i + 1].type == resp::Reply::Type::integer) found[i].item = headers[i];
+        found[i].was_foreign = reply.elements[i + 1].integer == 2;
       }
       gathering->add(places, std::move(found));
     });

@@ -59,7 +59,7 @@ class ModelNode final : private Member::Host {
   /// `done` is called if and when the log has it.
   void submit(Event event, std::function<void()> done) {
     unacknowledged_.emplace(member_.submit(std::move(event), world_.now()), std::move(done));
-    send();
+    if (!append_quickly()) send();
   }
   [[nodiscard]] Stamp last_acknowledged() const { return member_.last_acknowledged(); }
 
@@ -131,6 +131,26 @@ class ModelNode final : private Member::Host {
     ask(exchange, [this](const std::optional<LogReply>& reply) { take(reply); });
   }
 
+  bool append_quickly() {
+    const auto quick = is_out_ || !confirming_.empty() ? std::nullopt : member_.quick_append();
+    if (!quick) return false;
+    is_out_ = true;
+    ask([=, this] { return world_.primary.log.append(*quick, world_.server); },
+        [=, this](std::optional<bool> has_appended) {
+          if (!has_appended) return take(std::nullopt);
+          is_out_ = false;
+          if (*has_appended) member_.overhear(quick->position, quick->record, world_.now());
+          acknowledge();
+          if (is_wanted_ || member_.is_eager()) send();
+        });
+    return true;
+  }
+
+  void acknowledge() {
+    while (!unacknowledged_.empty() && unacknowledged_.begin()->first <= member_.acknowledged())
+      unacknowledged_.extract(unacknowledged_.begin()).mapped()();
+  }
+
   void take(const std::optional<LogReply>& reply) {
     is_out_ = false;
     const bool is_current = reply && member_.take(*reply, world_.now());
@@ -142,8 +162,7 @@ class ModelNode final : private Member::Host {
     if (is_current || !reply || !reply->is_settled) {
       for (const auto& then : std::exchange(confirming_, {})) then(is_current);
     }
-    while (!unacknowledged_.empty() && unacknowledged_.begin()->first <= member_.acknowledged())
-      unacknowledged_.extract(unacknowledged_.begin()).mapped()();
+    acknowledge();
     if (reply && (is_wanted_ || member_.is_eager())) send();
     if (!is_current || !world_.one_in(3)) return;
     // As the blocked XREAD does, perhaps from a server that has since been replaced.

@@ -69,7 +69,18 @@ class ModelLog {
     for (auto record = after(applied); record != records_.end() && reply.records.size() < 6;
          ++record)
       reply.records.push_back(*record);
+    reply.server = std::to_string(server.id);
     return reply;
+  }
+
+  bool append(const QuickAppend& quick, const Server& server) {
+    if (quick.server != std::to_string(server.id) || !members_.contains(quick.member) ||
+        records_.empty() || quick.position <= records_.back().first)
+      return false;
+    // The script finds the gap in its next exchange, and gives up the lineage.
+    if (quick.position != ++head_) lineage_ = 0;
+    records_.emplace_back(quick.position, quick.record);
+    return true;
   }
 
   using Records = std::deque<std::pair<Position, std::string>>;

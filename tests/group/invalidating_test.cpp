@@ -2,11 +2,41 @@
 
 #include "engine/tag_rules.hpp"
 #include "group/fixture.hpp"
+#include "log/log.hpp"
 
 namespace levee::test {
 namespace {
 
 using Invalidating = GroupTest;
+
+TEST_F(Invalidating, QuickAppendsCountAsRecordsAndAStrangeOneStartsTheLogOver) {
+  const Peer& first = join();
+  EXPECT_EQ(*first.texts.get("kept"), "old");
+  for (const std::string& key : keys_up_to(200)) ASSERT_EQ(first.texts.invalidate(key), Ack::done);
+  EXPECT_EQ(redis.must({"XLEN", "levee:{log}:stream"}).integer, 200);
+  EXPECT_EQ(join().texts.get("kept").tier(), Tier::shared);
+
+  redis.must({"XADD", "levee:{log}:stream", "9007199254740000", "r", ""});
+  wait_until("a new lineage", [&] { return first.texts.get("kept").tier() != Tier::local; });
+}
+
+TEST_F(Invalidating, AQuickAppendNeedsTheSameServerAMemberAndAFreePosition) {
+  log::Log log(shared);
+  const auto appends = [&](const coherence::QuickAppend& append) {
+    std::promise<bool> answer;
+    log.append(append,
+               [&](bool has_appended, const std::string&) { answer.set_value(has_appended); });
+    return answer.get_future().get();
+  };
+  const std::string server = redis.info("master_replid");
+  redis.must({"HSET", "levee:{log}:members", "7", "seen"});
+  EXPECT_FALSE(appends({7, server, 11, "no stream"}));
+  redis.must({"XADD", "levee:{log}:stream", "10", "r", ""});
+  EXPECT_FALSE(appends({7, "another", 11, "r"}));
+  EXPECT_FALSE(appends({8, server, 11, "r"}));
+  EXPECT_FALSE(appends({7, server, 10, "r"}));
+  EXPECT_TRUE(appends({7, server, 11, "r"}));
+}
 
 TEST_F(Invalidating, ATagReachesEveryNodeAndTheStore) {
   const Peer& first = join();
@@ -160,7 +190,8 @@ TEST_F(Invalidating, TheLogStartsOverWhenAnyOfItsKeysIsOverwritten) {
   for (const std::string name : {"stream", "state", "members", "cleared", "tags", "fences"}) {
     redis.must({"SET", "levee:{log}:" + name, "foreign"});
     EXPECT_EQ(peer.texts.invalidate("a"), Ack::done) << name;
-    EXPECT_NE(redis.command({"GET", "levee:{log}:" + name}).text, "foreign") << name;
+    wait_until(name + " be replaced",
+               [&] { return redis.command({"GET", "levee:{log}:" + name}).text != "foreign"; });
   }
 }
 

@@ -206,13 +206,32 @@ TEST_F(Sharing, ForeignBytesAreACountedMiss) {
   const std::string key = key_in_redis();
   std::string damaged = redis.must({"GET", key}).text;
   damaged[damaged.rfind("old")] = 'b';
-  for (const std::string& bytes : {damaged, std::string("hello")}) {
-    redis.must({"SET", key, bytes});
+  for (const auto& [command, bytes] :
+       {std::pair("SET", damaged), {"SET", "hello"}, {"LPUSH", "a list"}}) {
+    redis.must({"DEL", key});
+    redis.must({command, key, bytes});
     const Peer& peer = join();
     EXPECT_EQ(*peer.texts.get("a"), "old");
     EXPECT_EQ(peer.texts.stats().foreign_entries, 1);
     EXPECT_EQ(join().texts.get("a").tier(), Tier::shared);
   }
+}
+
+TEST_F(Sharing, HugeValuesAreAskedForAFewAtATime) {
+  const auto keys = keys_up_to(12);
+  const auto open = [&] {
+    return join().node.cache<std::string, std::string>(
+        "huge", options, [](const std::string&) { return std::string(5 << 20, 'x'); });
+  };
+  EXPECT_EQ(count_from(Tier::source, open().get_many(keys)), keys.size());
+  wait_until("the fills", [&] {
+    return std::ranges::all_of(keys, [&](const std::string& key) {
+      return redis.must({"STRLEN", "levee:item:huge:" + key}).integer > 1000;
+    });
+  });
+  redis.must({"CONFIG", "RESETSTAT"});
+  EXPECT_EQ(count_from(Tier::shared, open().get_many(keys)), keys.size());
+  EXPECT_THAT(redis.must({"INFO", "commandstats"}).text, testing::HasSubstr("mget:calls=9,"));
 }
 
 TEST_F(Sharing, CodecsCarryValuesAcross) {

@@ -8,7 +8,7 @@
 namespace levee::test {
 
 /// A sanitizer's own memory drowns out the program's.
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#ifdef LEVEE_SANITIZED
 inline constexpr bool can_measure_memory = false;
 #else
 inline constexpr bool can_measure_memory = true;

@@ -13,11 +13,9 @@ std::vector<std::string> advise_on(const SharedOptions& options) {
   return within("shared", [&] {
     validate(options);
     if (options.url.empty()) return std::vector<std::string>();
-    const auto store = shared::open(options);
-    std::vector<std::string> advice = log::Log(options).advice();
-    for (std::string& sentence : store->advice()) {
-      if (std::ranges::count(advice, sentence) == 0) advice.push_back(std::move(sentence));
-    }
+    std::vector<std::string> advice = shared::open(options)->advice();
+    if (!options.log.empty() && options.log != options.url)
+      std::ranges::move(log::Log(options).advice(), std::back_inserter(advice));
     return advice;
   });
 }

@@ -57,7 +57,7 @@ void Courier::deliver(coherence::Ticket ticket, Acknowledge done) {
                                             std::chrono::steady_clock::now() + 4 * timeout_});
   lock.unlock();
   if (done) done(Ack::pending);
-  if (!is_down) send();
+  if (!is_down) send(Purpose::append);
 }
 
 void Courier::confirm(std::function<void(bool)> then) {
@@ -71,14 +71,16 @@ void Courier::confirm(std::function<void(bool)> then) {
   send();
 }
 
-void Courier::send() {
+void Courier::send(Purpose purpose) {
   std::unique_lock lock(mutex_);
   is_wanted_ = is_out_;
   if (is_out_ || is_closed_ || has_left_) return;
   is_out_ = true;
   std::ranges::move(std::exchange(to_confirm_, {}), std::back_inserter(confirming_));
   const bool is_leaving = is_leaving_;
+  const bool only_appends = purpose == Purpose::append && confirming_.empty();
   lock.unlock();
+  if (only_appends && append_quickly()) return;
   coherence::LogRequest request =
       group_.with_member([&](Member& member) { return member.request(group_.now()); });
   const bool leaves = request.leaves = is_leaving && request.record.empty();
@@ -89,6 +91,25 @@ void Courier::send() {
     }
     take(reply, error);
   });
+}
+
+bool Courier::append_quickly() {
+  const auto append = group_.with_member([](Member& member) { return member.quick_append(); });
+  if (!append) return false;
+  log_.append(*append, [this, append](bool has_appended, const std::string& error) {
+    if (!error.empty()) return take(std::nullopt, error);
+    const auto [acknowledged, is_eager] = group_.with_member([&](Member& member) {
+      if (has_appended) member.overhear(append->position, append->record, group_.now());
+      return std::pair(member.acknowledged(), member.is_eager());
+    });
+    std::unique_lock lock(mutex_);
+    const bool should_send = is_eager || is_wanted_;
+    is_out_ = false;
+    lock.unlock();
+    if (should_send) send();
+    acknowledge(acknowledged, Ack::done);
+  });
+  return true;
 }
 
 void Courier::take(const std::optional<coherence::LogReply>& reply, const std::string& error) {

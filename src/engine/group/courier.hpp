@@ -47,8 +47,12 @@ class Courier {
 
   using Confirmations = std::vector<std::function<void(bool)>>;
 
+  enum class Purpose : bool { catch_up, append };
+
   void begin_round();
-  void send();
+  void send(Purpose purpose = Purpose::catch_up);
+  /// False if what waits needs a request.
+  bool append_quickly();
   void take(const std::optional<coherence::LogReply>& reply, const std::string& error);
   void listen();
   /// Of those up to `ticket`.

@@ -22,8 +22,8 @@ std::optional<Instant> good_proof(const LocalTier& cache, Instant now) {
 /// A claim whose key is being loaded. It lives in the flight.
 class SharedTier::Lease {
  public:
-  Lease(SharedTier& tier, Claim granted, Instant limit)
-      : claim(std::move(granted)), renew_until(limit), tier_(tier) {
+  Lease(SharedTier& tier, Client& owner, Claim granted, Instant limit)
+      : cache(owner), claim(std::move(granted)), renew_until(limit), tier_(tier) {
     const std::lock_guard lock(tier_.mutex_);
     tier_.leases_.insert(this);
   }
@@ -35,6 +35,7 @@ class SharedTier::Lease {
     if (auto swap = claim.release()) tier_.post(std::move(*swap));
   }
 
+  Client& cache;
   /// Under the tier's lock.
   Claim claim;
   Instant renew_until;
@@ -67,7 +68,7 @@ void SharedTier::look_up(Client& cache, Flights flights) {
                   random_number(), detail::after(now, cache.load_time()));
       round->misses.push_back({std::move(flights[next]), std::move(claim)});
     }
-    ask(round, false);
+    get(round);
   }
 }
 
@@ -91,17 +92,79 @@ bool SharedTier::resume(const std::shared_ptr<Round>& round) {
   return true;
 }
 
-void SharedTier::ask(const std::shared_ptr<Round>& round, bool swaps) {
-  std::vector<std::string> keys;
+void SharedTier::get(const std::shared_ptr<Round>& round) {
+  if (!suspend(round)) return;
+  {
+    const std::lock_guard lock(mutex_);
+    unsent_.push_back(round);
+  }
+  send_gets();
+}
+
+void SharedTier::send_gets() {
+  for (std::unique_lock lock(mutex_); const auto round = next_get(); lock.lock()) {
+    std::vector<std::string> keys;
+    keys.reserve(round->misses.size());
+    for (const Miss& miss : round->misses) keys.push_back(miss.claim.key());
+    lock.unlock();
+    store_->get(std::move(keys),
+                [this, round](const std::vector<shared::Found>& found) { take_get(round, found); });
+  }
+}
+
+std::shared_ptr<SharedTier::Round> SharedTier::next_get() {
+  if (is_closed_ || unsent_.empty()) return nullptr;
+  std::shared_ptr<Round> round = unsent_.front();
+  const std::size_t each = round->cache.item_bytes_;
+  if (bytes_asked_ > 0 && bytes_asked_ + each > most_bytes_asked) return nullptr;
+  const std::size_t room = std::max<std::size_t>(1, (most_bytes_asked - bytes_asked_) / each);
+  if (std::vector<Miss>& all = round->misses; room < all.size()) {
+    const auto first = all.end() - static_cast<std::ptrdiff_t>(room);
+    round = std::make_shared<Round>(round->cache, std::vector<Miss>(), round->pause);
+    std::move(first, all.end(), std::back_inserter(round->misses));
+    all.erase(first, all.end());
+    rounds_.insert(round);
+  } else {
+    unsent_.pop_front();
+  }
+  bytes_asked_ += round->bytes_asked = each * round->misses.size();
+  return round;
+}
+
+void SharedTier::take_get(const std::shared_ptr<Round>& round,
+                          const std::vector<shared::Found>& found) {
+  constexpr std::size_t overhead = 64;
+  std::size_t bytes = 0;
+  for (const shared::Found& one : found) bytes += overhead + one.item.size();
+  const bool has_failed = std::ranges::all_of(found, &shared::Found::has_failed);
+  const Instant now = group_.now();
+  std::vector<std::shared_ptr<Round>> given_up;
+  {
+    const std::lock_guard lock(mutex_);
+    bytes_asked_ -= round->bytes_asked;
+    std::size_t& estimate = round->cache.item_bytes_;
+    estimate = std::max(bytes / found.size(), estimate / 8);
+    // Those in line would otherwise time out one after another.
+    for (; !is_closed_ && !unsent_.empty() &&
+           (has_failed || unsent_.front()->misses.front().claim.is_overdue(now));
+         unsent_.pop_front())
+      given_up.push_back(unsent_.front());
+  }
+  send_gets();
+  if (resume(round)) take(*round, found);
+  for (const auto& each : given_up) {
+    if (resume(each)) load(each->cache, std::move(each->misses));
+  }
+}
+
+void SharedTier::swap(const std::shared_ptr<Round>& round) {
   std::vector<coherence::Swap> leases;
-  for (const Miss& miss : round->misses)
-    swaps ? leases.push_back(miss.claim.swap()) : keys.push_back(miss.claim.key());
-  if (round->misses.empty() || !suspend(round)) return;
-  auto done = [this, round](const std::vector<shared::Found>& found) {
+  leases.reserve(round->misses.size());
+  for (const Miss& miss : round->misses) leases.push_back(miss.claim.swap());
+  if (leases.empty() || !suspend(round)) return;
+  store_->swap(std::move(leases), [this, round](const std::vector<shared::Found>& found) {
     if (resume(round)) take(*round, found);
-  };
-  swaps ? store_->swap(std::move(leases), std::move(done))
-        : store_->get(std::move(keys), std::move(done));
+  });
 }
 
 void SharedTier::take(Round& round, const std::vector<shared::Found>& found) {
@@ -150,10 +213,10 @@ void SharedTier::take(Round& round, const std::vector<shared::Found>& found) {
         .push_back(std::move(round.misses[i]));
   }
   load(cache, std::move(loading));
-  ask(swapping, true);
+  swap(swapping);
   if (waiting->misses.empty() || !suspend(waiting)) return;
   group_.courier()->schedule(round.pause, [this, waiting] {
-    if (resume(waiting)) ask(waiting, false);
+    if (resume(waiting)) get(waiting);
   });
 }
 
@@ -163,7 +226,7 @@ void SharedTier::load(Client& cache, std::vector<Miss> misses) {
   for (auto& [flight, claim] : misses) {
     if (claim.has_met_foreign_bytes())
       cache.local_tier().space()->tallies(detail::this_thread()).foreign_entries.add();
-    auto lease = std::make_shared<Lease>(*this, std::move(claim), limit);
+    auto lease = std::make_shared<Lease>(*this, cache, std::move(claim), limit);
     // A loader that reads this key may have taken the flight over.
     if (!flight->start()) continue;
     flight->context = std::move(lease);
@@ -184,6 +247,7 @@ void SharedTier::fill(local::Flight& flight, coherence::Item item, Instant loade
       group_.with_member([&](const coherence::Member& member) { return member.clock(loaded); });
   item.expires = item.loaded + static_cast<std::uint64_t>(lifetime.count());
   const std::lock_guard lock(mutex_);
+  lease->cache.item_bytes_ = std::max(lease->cache.item_bytes_, item.value.size());
   if (lease->claim.holds_lease()) post(lease->claim.fill(std::move(item), left));
 }
 
@@ -247,6 +311,7 @@ void SharedTier::close() {
   is_flushed_.wait_for(lock, timeout_, [&] { return flushes_ == 0; });
   is_closed_ = true;
   const auto rounds = std::exchange(rounds_, {});
+  unsent_.clear();
   lock.unlock();
   store_->close();
   for (const auto& round : rounds) load(round->cache, std::move(round->misses));

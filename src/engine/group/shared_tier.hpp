@@ -3,6 +3,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -21,6 +22,9 @@ namespace levee::engine {
 class SharedTier {
  public:
   using Flights = detail::Loader::Flights;
+
+  /// Gets wait while replies of about this size are on their way, or they would all time out.
+  static constexpr std::size_t most_bytes_asked = std::size_t{8} << 20U;
 
   /// An entry that was valid when the cache's proof was `proof`.
   struct Hit {
@@ -49,6 +53,11 @@ class SharedTier {
     /// False if the entry cannot be decoded.
     virtual bool serve(const std::shared_ptr<local::Flight>& flight, const Hit& hit) = 0;
     virtual void load(Flights flights) = 0;
+
+   private:
+    friend SharedTier;
+    /// What its next item may well take. Until some have been seen, that is a lot.
+    std::size_t item_bytes_ = most_bytes_asked / 4;
   };
 
   SharedTier(Group& group, const SharedOptions& options);
@@ -72,9 +81,15 @@ class SharedTier {
     Client& cache;
     std::vector<Miss> misses{};
     Duration pause{1};
+    std::size_t bytes_asked = 0;
   };
 
-  void ask(const std::shared_ptr<Round>& round, bool swaps);
+  void get(const std::shared_ptr<Round>& round);
+  void send_gets();
+  /// Requires the mutex. Null if none may go yet.
+  std::shared_ptr<Round> next_get();
+  void take_get(const std::shared_ptr<Round>& round, const std::vector<shared::Found>& found);
+  void swap(const std::shared_ptr<Round>& round);
   void take(Round& round, const std::vector<shared::Found>& found);
   /// Whether the round was still this one's to go on with.
   bool resume(const std::shared_ptr<Round>& round);
@@ -94,6 +109,9 @@ class SharedTier {
   /// Those that wait for the store or for a pause.
   std::set<std::shared_ptr<Round>> rounds_;
   std::size_t waiting_keys_ = 0;
+  /// Of those, the gets that wait for their turn.
+  std::deque<std::shared_ptr<Round>> unsent_;
+  std::size_t bytes_asked_ = 0;
   std::set<Lease*> leases_;
   std::vector<coherence::Swap> outgoing_;
   std::size_t flushes_ = 0;

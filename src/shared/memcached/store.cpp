@@ -40,9 +40,6 @@ std::vector<Host> hosts_of(const SharedOptions& options) {
   std::ranges::sort(url.hosts, {}, address);
   require(std::ranges::adjacent_find(url.hosts, {}, address) == url.hosts.end(), "url",
           "names a server twice");
-  const auto is_plain = [](char c) { return c > ' ' && c < 0x7F; };
-  require(options.name_space.size() <= 200 && std::ranges::all_of(options.name_space, is_plain),
-          "namespace", "must be at most 200 plain characters for Memcached");
   return std::move(url.hosts);
 }
 
