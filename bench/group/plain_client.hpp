@@ -24,7 +24,8 @@ class PlainClient {
     if (!socket_.connect_to(port)) throw std::runtime_error("cannot connect to Redis");
   }
 
-  void queue(std::initializer_list<std::string_view> words) {
+  template <class Words = std::initializer_list<std::string_view>>
+  void queue(const Words& words) {
     fmt::format_to(fmt::appender(pipeline_), "*{}\r\n", words.size());
     for (const std::string_view word : words) {
       fmt::format_to(fmt::appender(pipeline_), "${}\r\n{}\r\n", word.size(), word);
