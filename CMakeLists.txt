@@ -22,10 +22,16 @@ endif()
 if(LEVEE_SANITIZE)
   add_compile_options(-fsanitize=${LEVEE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${LEVEE_SANITIZE})
+  add_compile_definitions(LEVEE_SANITIZED)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # Instrumented, <regex> draws the first and Asio's fences the second.
     add_compile_options(-Wno-maybe-uninitialized -Wno-tsan)
   endif()
+endif()
+
+if(LEVEE_FUZZ)
+  # Enough to guide a fuzzer, and cheap enough for the tests to share the build.
+  add_compile_options(-fsanitize-coverage=inline-8bit-counters,pc-table)
 endif()
 
 include(cmake/LeveeLibraries.cmake)

@@ -62,3 +62,16 @@ build() {
 run_tests() {
   ctest --test-dir "$1" --parallel "$((2 * $(nproc)))" --output-on-failure --no-tests=error "${@:2}"
 }
+
+# run_fuzzers TREE SECONDS
+run_fuzzers() {
+  local source name options
+  for source in tests/fuzz/*_fuzz.cpp; do
+    name=$(basename "$source" _fuzz.cpp)
+    build "$1" "${name}_fuzz"
+    mkdir -p "$1/corpus/$name"
+    options=(-max_total_time="$2" -max_len=4096 -artifact_prefix="$1/" -verbosity=0 -print_final_stats=1)
+    if [[ -e tests/fuzz/$name.dict ]]; then options+=(-dict="tests/fuzz/$name.dict"); fi
+    "$1/${name}_fuzz" "${options[@]}" "$1/corpus/$name"
+  done
+}
