@@ -61,7 +61,7 @@ class Cache {
   /// Call it after the change is committed. Once it returns, no read that starts on this node gets
   /// the older value, from any tier or from a load that was already under way.
   Ack invalidate(KeyView key) const {
-    if (!own().is_alone()) return invalidate_many({key});
+    if (!own().only_erases()) return invalidate_many({key});
     space_->erase(Entries::ref(*space_, key));
     return Ack::done;
   }
@@ -83,12 +83,30 @@ class Cache {
         [&](detail::Acknowledge done) { own().clear(spread, std::move(done)); });
   }
 
+  /// Reloads the `warm` keys, or without that setting all keys, behind the reads of the source's
+  /// caches. It calls `on_progress` ten times a second until it returns. Throws OptionError if the
+  /// cache cannot list its keys.
+  Warming warm(const std::function<void(const Warming&)>& on_progress = {}) const {
+    const std::shared_future<Warming> end = own().warm();
+    while (end.wait_for(Duration(100)) != std::future_status::ready) {
+      if (on_progress) on_progress(*health().warming);
+    }
+    return end.get();
+  }
+
+  /// Sets its mode on every node, until it is set to `off`. Throws OptionError for a level, and for
+  /// a mode that would stop an essential cache.
+  Ack degrade(Degrade to) const {
+    return detail::await_ack([&](detail::Acknowledge done) { own().degrade(to, std::move(done)); });
+  }
+
   /// For `Node::write`.
   [[nodiscard]] Key key(KeyView key) const {
     return {std::static_pointer_cast<detail::NodeCache>(loader_), id_of(key)};
   }
 
   [[nodiscard]] Stats stats() const { return space_->stats(); }
+  [[nodiscard]] CacheHealth health() const { return own().health(); }
   /// The entries in memory, those of absent keys included, and their bytes.
   [[nodiscard]] std::size_t size() const { return space_->size(); }
   [[nodiscard]] std::size_t bytes() const { return space_->weight(); }

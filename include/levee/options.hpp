@@ -12,6 +12,7 @@
 
 #include <levee/clock.hpp>
 #include <levee/executor.hpp>
+#include <levee/health.hpp>
 
 // Each setting has the name that it has in levee.toml. docs/configuration.md describes them all.
 
@@ -37,6 +38,16 @@ struct SourceOptions {
   std::map<std::string, std::string> headers{};
   /// The authorities that an HTTPS source is checked against, in place of the system's.
   std::string ca_file{};
+  /// Queries in any second, from this node.
+  std::optional<std::size_t> max_rate{};
+  /// Queries running at once, divided among the group's nodes. Each node gets at least one.
+  std::optional<std::size_t> max_concurrency_total{};
+  /// A call that takes this long counts as failed for the breaker and the level. By default
+  /// `timeout`.
+  std::optional<Duration> slow_call{};
+  /// The shares of calls that must succeed for the source to stay below those levels.
+  double warning_below = 0.999;
+  double error_below = 0.9;
 };
 
 /// Which keys of a cache a change to a row invalidates. With neither member set, all of them.
@@ -50,6 +61,25 @@ struct Dependency {
 enum class Rows : std::uint8_t {
   one,   ///< The value is a JSON object. No row is absent; several are an error.
   many,  ///< The value is a JSON array, which may be empty.
+};
+
+/// The order in which a source's caches stop loading as its level rises.
+enum class Priority : std::uint8_t { low, normal, essential };
+
+/// A lifetime that depends on a member of the value's JSON.
+struct TtlBy {
+  std::string column{};
+  /// By its value, with `ttl` for any other. If empty, the column holds the lifetime in seconds.
+  std::map<std::string, Duration> values{};
+};
+
+/// The keys to load before they are read. Set one member.
+struct Warm {
+  bool all = false;
+  /// As the cache's pattern spells them or, without one, their parts with colons between.
+  std::vector<std::string> keys{};
+  /// A SELECT with a column for each part of a key.
+  std::string query{};
 };
 
 struct CacheOptions {
@@ -87,6 +117,33 @@ struct CacheOptions {
   std::string version{};
   /// If not, its values stay out of the shared tier. Invalidations still reach every node.
   bool shared = true;
+
+  /// Keeps a filter of the keys that exist, so that reads of others do not reach the source.
+  bool bloom = false;
+  /// A SELECT of the keys that exist, where there is no `table` to scan.
+  std::string all_keys{};
+  /// A read of an entry this old still hits, and has it reloaded in the background.
+  std::optional<Duration> refresh_after{};
+  /// Reloads the `warm` keys this often.
+  std::optional<Duration> refresh_every{};
+  /// A node drops an entry that has not been read there for this long.
+  std::optional<Duration> idle_ttl{};
+  TtlBy ttl_by{};
+  /// For this long after a value has expired or lost its proof, it is served if its load fails, is
+  /// shed, or takes longer than `soft_timeout`.
+  std::optional<Duration> stale_if_error{};
+  /// By default 100 ms.
+  std::optional<Duration> soft_timeout{};
+  /// Served when a load fails or is shed and there is no stale value. It is what the Codec decodes.
+  std::optional<std::string> fallback{};
+  Priority priority = Priority::normal;
+  Warm warm{};
+  /// When to warm again, such as before a sale.
+  std::vector<std::chrono::system_clock::time_point> warm_at{};
+  /// Larger values are counted and listed.
+  std::size_t warn_value_size = 10'000;
+  /// Larger values are served and not kept.
+  std::optional<std::size_t> max_value_size{};
 };
 
 enum class ReadFrom : std::uint8_t { primary, replicas };
@@ -129,6 +186,12 @@ struct NodeOptions {
   /// Called on the node's threads when a source's trouble begins, changes or ends.
   std::function<void(const SourceStatus&)> on_status{};
   SharedOptions shared{};
+  /// A folder in which the node keeps its hottest keys, so that it restarts warm.
+  std::string state_dir{};
+  /// An `http://` or `https://` URL that is sent each alert.
+  std::string webhook{};
+  /// Called with each alert, in order, on a thread of the node's.
+  std::function<void(const Alert&)> on_alert{};
 };
 
 }  // namespace levee

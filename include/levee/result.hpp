@@ -12,7 +12,7 @@
 namespace levee {
 
 /// Where an answer came from.
-enum class Tier : std::uint8_t { local, source, shared };
+enum class Tier : std::uint8_t { local, source, shared, fallback };
 
 /// The answer to a read that may load: a value, absent, or an error. It keeps its value as a Handle
 /// does.
@@ -20,8 +20,8 @@ template <class V>
 class Result {
  public:
   Result() = default;
-  Result(Handle<V> value, Tier tier, Duration age) noexcept
-      : value_(std::move(value)), age_(age), tier_(tier) {}
+  Result(Handle<V> value, Tier tier, Duration age, bool is_stale = false) noexcept
+      : value_(std::move(value)), age_(age), tier_(tier), is_stale_(is_stale) {}
   explicit Result(std::shared_ptr<const Error> error) noexcept : error_(std::move(error)) {}
 
   [[nodiscard]] bool has_value() const noexcept { return value_.has_value(); }
@@ -51,6 +51,8 @@ class Result {
   /// Requires `failed()`.
   [[nodiscard]] const Error& error() const noexcept { return *error_; }
   [[nodiscard]] Tier tier() const noexcept { return tier_; }
+  /// The value stands in for one that could not be loaded: it is out of date, or the fallback.
+  [[nodiscard]] bool stale() const noexcept { return is_stale_; }
   /// How old the answer was when it was read. Zero from a LocalCache made without a loader,
   /// whose entries save the room for it.
   [[nodiscard]] Duration age() const noexcept { return age_; }
@@ -60,6 +62,7 @@ class Result {
   std::shared_ptr<const Error> error_;
   Duration age_{0};
   Tier tier_ = Tier::source;
+  bool is_stale_ = false;
 };
 
 }  // namespace levee

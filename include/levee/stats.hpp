@@ -23,6 +23,15 @@ struct Stats {
   std::uint64_t shared_hits = 0;
   /// Entries of the shared tier that were damaged or not Levee's, or that the Codec refused.
   std::uint64_t foreign_entries = 0;
+  /// Of the misses, those that got a stale value, the fallback, or the filter's refusal.
+  std::uint64_t stale_reads = 0;
+  std::uint64_t fallback_reads = 0;
+  std::uint64_t filtered_reads = 0;
+  /// Keys that were not loaded, to spare the source.
+  std::uint64_t shed_keys = 0;
+  /// Values that came in over `warn_value_size`, and over `max_value_size`.
+  std::uint64_t big_values = 0;
+  std::uint64_t oversized_values = 0;
 
   Stats& operator+=(const Stats& other) noexcept {
     hits += other.hits;
@@ -35,6 +44,12 @@ struct Stats {
     expirations += other.expirations;
     shared_hits += other.shared_hits;
     foreign_entries += other.foreign_entries;
+    stale_reads += other.stale_reads;
+    fallback_reads += other.fallback_reads;
+    filtered_reads += other.filtered_reads;
+    shed_keys += other.shed_keys;
+    big_values += other.big_values;
+    oversized_values += other.oversized_values;
     return *this;
   }
 

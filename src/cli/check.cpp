@@ -38,7 +38,7 @@ void check(const std::filesystem::path& file) {
   // A signal must not end this while it has a replication slot in the making.
   const Service service;
   // A member might take over following, which clears caches on every node.
-  const ConfiguredNode node(file, nullptr, ConfiguredNode::Joins::no);
+  const ConfiguredNode node(file, ConfiguredNode::Purpose::check);
   const config::Config& config = node.config;
   if (const auto folder = std::filesystem::path(config.server.listen.path).parent_path();
       !folder.empty() && !std::filesystem::is_directory(folder)) {

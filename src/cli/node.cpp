@@ -4,6 +4,9 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include "text/names.hpp"
 
 namespace levee::cli {
 namespace {
@@ -16,18 +19,37 @@ config::Config load(const std::filesystem::path& file) {
   return config::load(file);
 }
 
+void log_status(const SourceStatus& status) {
+  if (status.trouble.empty()) {
+    spdlog::info("source '{}' is well again", text::on_one_line(status.name));
+  } else {
+    spdlog::warn("source '{}': {}", text::on_one_line(status.name),
+                 text::on_one_line(status.trouble));
+  }
+}
+
+void log_alert(const Alert& alert) {
+  spdlog::log(alert.level <= Level::notice    ? spdlog::level::info
+              : alert.level == Level::warning ? spdlog::level::warn
+                                              : spdlog::level::err,
+              "{}", text::on_one_line(alert.text));
+}
+
 }  // namespace
 
-ConfiguredNode::ConfiguredNode(const std::filesystem::path& file,
-                               void (*on_status)(const SourceStatus&), Joins joins)
+ConfiguredNode::ConfiguredNode(const std::filesystem::path& file, Purpose purpose)
     : config(load(file)) {
-  config.node.on_status = on_status;
   try {
     if (config.node.caches.empty()) {
       throw OptionError("there is no [cache.NAME] to serve; levee init DATABASE writes them");
     }
     NodeOptions options = config.node;
-    if (joins == Joins::no) options.shared = {};
+    if (purpose == Purpose::check) {
+      options.shared = {};
+    } else {
+      options.on_status = log_status;
+      options.on_alert = log_alert;
+    }
     engine = std::make_unique<engine::Engine>(std::move(options));
   } catch (const OptionError& error) {
     throw config.locate(error);

@@ -10,12 +10,11 @@ namespace levee::cli {
 
 /// A configuration file and the engine that it describes.
 struct ConfiguredNode {
-  enum class Joins : bool { no, yes };
+  /// A node that does not serve joins no group, and logs nothing.
+  enum class Purpose : bool { check, serve };
 
   /// Throws OptionError naming the file and the line.
-  explicit ConfiguredNode(const std::filesystem::path& file,
-                          void (*on_status)(const SourceStatus&) = nullptr,
-                          Joins joins = Joins::yes);
+  explicit ConfiguredNode(const std::filesystem::path& file, Purpose purpose = Purpose::serve);
 
   config::Config config;
   std::unique_ptr<engine::Engine> engine;

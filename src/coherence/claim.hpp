@@ -26,6 +26,10 @@ class Claim {
   Claim(std::string_view cache, std::string_view id, std::uint64_t fingerprint, std::uint64_t nonce,
         Instant deadline);
 
+  /// An older entry is then replaced by one node, which takes its turn under another key so that
+  /// the entry serves meanwhile. Whatever invalidates the entry also stops that fill.
+  void want_since(std::optional<Instant> time) { wanted_since_ = time; }
+
   /// Without a proof that is good for the cache, nothing in the shared tier can be trusted.
   Next take(const Found& found, const Member& member, bool is_proven, Instant now);
 
@@ -51,6 +55,8 @@ class Claim {
   enum class State : std::uint8_t { looking, asking, holding, done };
 
   void ask_for_lease(const Member& member);
+  void ask_for_turn(const Member& member);
+  [[nodiscard]] bool is_about_a_turn() const { return swap_.key != key_; }
   [[nodiscard]] std::string lease_header() const { return swap_.item.substr(0, item_header_size); }
 
   std::string key_;
@@ -59,10 +65,13 @@ class Claim {
   std::uint64_t fingerprint_;
   std::uint64_t nonce_;
   Instant deadline_;
+  std::optional<Instant> wanted_since_;
   State state_ = State::looking;
   bool has_met_foreign_bytes_ = false;
   /// The header of what was last found.
   std::string seen_;
+  /// And of what a fill is to replace.
+  std::string replaced_;
   Item item_;
   Swap swap_;
 };

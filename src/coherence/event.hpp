@@ -30,14 +30,18 @@ struct Event {
   enum class Kind : std::uint8_t {
     key = 1,        ///< Of `cache`, `id` is invalid.
     tag = 2,        ///< All that has the tag `id` is.
-    clear = 3,      ///< All of `cache` is, or with none, everything.
+    clear = 3,      ///< All of `cache` is, or with none, everything. With a `number`, only perhaps.
     strays = 4,     ///< The keys of `cache` that no row spells are.
     fade = 5,       ///< The entries of `cache` end one by one over `span`. `number` names the fade.
     faded = 6,      ///< That fade, which began at `start`, is over.
     fence = 7,      ///< A key is being written under the fence `number`, which lasts `span`.
     unfence = 8,    ///< It has been.
     heartbeat = 9,  ///< The duties in `id` are done up to a moment after the log's tick `number`.
+    order = 10,  ///< The subject `cache` is set to `id` by hand. `number` is the order's version.
   };
+
+  /// A clear for want of knowing what has changed.
+  static Event doubt(std::string cache) { return {Kind::clear, std::move(cache), "", 1}; }
 
   bool operator==(const Event&) const = default;
 

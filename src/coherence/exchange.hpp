@@ -21,8 +21,8 @@ namespace levee::coherence {
 /// record that brings it.
 using Floor = std::pair<Subject, Position>;
 
-/// An open fence, which the log keeps for nodes that join. One with no span is closed.
-struct KeptFence {
+/// An open fence or an order, which the log keeps for nodes that join. One with no span is gone.
+struct KeptRecord {
   std::uint64_t id;
   Duration span;
   /// A record of its one event.
@@ -41,7 +41,7 @@ struct LogRequest {
   /// What the record says that must outlive it.
   std::vector<Floor> cleared{};
   std::vector<Floor> tags{};
-  std::vector<KeptFence> fences{};
+  std::vector<KeptRecord> kept{};
 
   /// This member has lost nothing now. It names the others that it saw append what was lost.
   std::optional<std::vector<std::uint64_t>> vouches{};
@@ -49,7 +49,7 @@ struct LogRequest {
   bool gives_up = false;
   bool leaves = false;
 
-  [[nodiscard]] std::size_t lasting() const { return cleared.size() + tags.size() + fences.size(); }
+  [[nodiscard]] std::size_t lasting() const { return cleared.size() + tags.size() + kept.size(); }
 };
 
 /// Done only if the server is still that one, the node still a member, and the position still free.
@@ -71,7 +71,7 @@ struct LogReply {
     /// The subject 0 stands for those that there was no room for.
     std::vector<Floor> cleared{};
     std::vector<Floor> tags{};
-    std::vector<KeptFence> fences{};
+    std::vector<KeptRecord> kept{};
   };
 
   std::uint64_t lineage = 0;

@@ -125,6 +125,9 @@ void Member::enter_epoch(const LogReply& reply, Instant now) {
   for (Event& fence : fences_.events(now)) {
     if (keeps(Safeguard::fences_in_new_lineage) && !is_next) outbox_.add(std::move(fence));
   }
+  for (const auto& [subject, order] : orders_.all()) {
+    if (!is_next) outbox_.add(order);
+  }
   outbox_.resend_after(keeps(Safeguard::appending_again) ? base : UINT64_MAX);
 
   has_given_up_ = !is_next || history_->start() > base;
@@ -135,19 +138,22 @@ void Member::enter_epoch(const LogReply& reply, Instant now) {
 }
 
 void Member::start_over(const LogReply& reply, Instant now) {
+  const bool has_missed_records = history_ && history_->applied().lineage == reply.lineage;
   history_.emplace(reply.lineage, *reply.snapshot, limits_.history);
   fades_.clear();
   last_acknowledged_ = {};
   // The record on offer may be among those that were trimmed, and would then never be confirmed.
   outbox_.withdraw();
-  for (const KeptFence& kept : reply.snapshot->fences) {
-    for (Event& fence : read_record(kept.record).events) {
-      fence.span = kept.span;
-      if (fence.kind == Kind::fence && keeps(Safeguard::fences_for_newcomers))
-        fences_.apply(fence, now);
+  for (const KeptRecord& kept : reply.snapshot->kept) {
+    for (Event& event : read_record(kept.record).events) {
+      if (event.kind == Kind::order) obey(event, now);
+      event.span = kept.span;
+      if (event.kind == Kind::fence && keeps(Safeguard::fences_for_newcomers))
+        fences_.apply(event, now);
     }
   }
-  if (keeps(Safeguard::clearing_after_gap)) host_.apply({Kind::clear}, now);
+  if (keeps(Safeguard::clearing_after_gap))
+    host_.apply(has_missed_records ? Event{Kind::clear} : Event::doubt(""), now);
 }
 
 void Member::overhear(Position position, std::string_view bytes, Instant now) {
@@ -176,7 +182,15 @@ void Member::add_record(Position position, std::string_view bytes, const Record&
   }
 }
 
+void Member::obey(const Event& order, Instant now) {
+  if (orders_.take(order)) return host_.apply(order, now);
+  // The log keeps whichever it was given last.
+  if (const Event& held = *orders_.find(order.cache); held.number > order.number && !is_alone_)
+    outbox_.add(held);
+}
+
 void Member::apply(const Event& event, Instant now) {
+  if (event.kind == Kind::order) return obey(event, now);
   if (event.kind == Kind::fence || event.kind == Kind::unfence) fences_.apply(event, now);
   host_.apply(event, now);
 }

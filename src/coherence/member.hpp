@@ -10,6 +10,7 @@
 
 #include "coherence/fences.hpp"
 #include "coherence/history.hpp"
+#include "coherence/orders.hpp"
 #include "coherence/outbox.hpp"
 
 namespace levee::coherence {
@@ -75,6 +76,7 @@ class Member {
   /// Null before the first reply.
   [[nodiscard]] const History* history() const { return history_ ? &*history_ : nullptr; }
   [[nodiscard]] const Fences& fences() const { return fences_; }
+  [[nodiscard]] const Orders& orders() const { return orders_; }
   /// The log's clock, or a little ahead of it.
   [[nodiscard]] std::uint64_t clock(Instant now) const {
     return static_cast<std::uint64_t>(now + clock_offset_);
@@ -104,6 +106,7 @@ class Member {
   void start_over(const LogReply& reply, Instant now);
   void add_record(Position position, std::string_view bytes, const Record& record, Instant now);
   void apply(const Event& event, Instant now);
+  void obey(const Event& order, Instant now);
   void hear(const Event& heartbeat, std::uint64_t author, Instant now);
 
   std::uint64_t id_;
@@ -111,6 +114,7 @@ class Member {
   bool is_alone_;
   Limits limits_;
   Fences fences_;
+  Orders orders_;
   Outbox outbox_;
   std::optional<History> history_;
   std::map<Subject, Fade> fades_;

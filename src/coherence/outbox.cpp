@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "coherence/history.hpp"
+#include "coherence/orders.hpp"
 
 namespace levee::coherence {
 namespace {
@@ -22,8 +23,12 @@ void add_lasting(const Event& event, LogRequest& request) {
     request.tags.emplace_back(*event.subject(), 0);
   } else if (is_about_a_fence(event)) {
     const bool opens = event.kind == Event::Kind::fence;
-    request.fences.push_back({fence_id(event), opens ? event.span : Duration(0),
-                              opens ? Record{.events = {event}}.encode() : ""});
+    request.kept.push_back({fence_id(event), opens ? event.span : Duration(0),
+                            opens ? Record{.events = {event}}.encode() : ""});
+  } else if (event.kind == Event::Kind::order) {
+    constexpr Duration for_good = std::chrono::hours(24 * 3650);
+    request.kept.push_back(
+        {stable_hash(event.cache, 3), for_good, Record{.events = {event}}.encode()});
   } else if (event.kind == Event::Kind::clear || event.kind == Event::Kind::faded) {
     request.cleared.emplace_back(*event.subject(), floor_of(event, request.applied.lineage));
   }
@@ -51,7 +56,9 @@ void Outbox::count(const Event& event, int change) {
 
 void Outbox::collapse() {
   std::map<std::uint64_t, Event> fences;
+  Orders orders;
   for (auto& [event, ticket] : waiting_) {
+    if (event.kind == Event::Kind::order) orders.take(event);
     if (event.kind == Event::Kind::unfence) fences.erase(fence_id(event));
     if (event.kind == Event::Kind::fence) fences[fence_id(event)] = event;
   }
@@ -59,6 +66,7 @@ void Outbox::collapse() {
   pending_.clear();
   waiting_bytes_ = offered_ = 0;
   for (auto& [id, fence] : fences) waiting_.push_back({std::move(fence), 0});
+  for (const auto& [subject, order] : orders.all()) waiting_.push_back({order, 0});
   waiting_.push_back({{Event::Kind::clear}, issued_});
   for (const Waiting& each : waiting_) count(each.event, 1);
   if (to_resend_ > 0) to_resend_ = waiting_.size();
@@ -82,7 +90,7 @@ void Outbox::offer(LogRequest& request) {
   request.record = offer_.record;
   request.cleared = offer_.cleared;
   request.tags = offer_.tags;
-  request.fences = offer_.fences;
+  request.kept = offer_.kept;
 }
 
 bool Outbox::confirm(std::uint64_t serial, Position position, Instant now) {

@@ -1,7 +1,7 @@
 find_package(tomlplusplus REQUIRED)
 
 levee_library(config
-  SOURCES config.cpp dependencies.cpp document.cpp environment.cpp units.cpp value.cpp
+  SOURCES config.cpp dependencies.cpp document.cpp environment.cpp units.cpp upkeep.cpp value.cpp
   LINKS levee::net fmt::fmt
   INSTALL)
 target_link_libraries(levee_config PRIVATE tomlplusplus::tomlplusplus)

@@ -11,6 +11,7 @@
 #include <fmt/format.h>
 
 #include "config/document.hpp"
+#include "config/upkeep.hpp"
 #include "config/value.hpp"
 #include "text/names.hpp"
 
@@ -32,6 +33,8 @@ constexpr auto server_settings = std::to_array<Setting<Config>>({
     {"max_connections",
      [](auto& c, const Value& v) { c.server.max_connections = v.count_from_one_to(1'000'000); }},
     {"memory", [](auto& c, const Value& v) { c.node.memory = v.size(); }},
+    {"state_dir", [](auto& c, const Value& v) { c.node.state_dir = v.path(); }},
+    {"webhook", [](auto& c, const Value& v) { c.node.webhook = v.text(); }},
 });
 
 constexpr auto shared_settings = std::to_array<Setting<SharedOptions>>({
@@ -48,6 +51,11 @@ constexpr auto source_settings = std::to_array<Setting<SourceOptions>>({
     {"follow", [](auto& s, const Value& v) { s.follow = v.boolean(); }},
     {"max_concurrency", [](auto& s, const Value& v) { s.max_concurrency = v.count(); }},
     {"max_queue", [](auto& s, const Value& v) { s.max_queue = v.count(); }},
+    {"max_rate", [](auto& s, const Value& v) { s.max_rate = v.count(); }},
+    {"max_concurrency_total", [](auto& s, const Value& v) { s.max_concurrency_total = v.count(); }},
+    {"slow_call", [](auto& s, const Value& v) { s.slow_call = v.duration(); }},
+    {"warning_below", [](auto& s, const Value& v) { s.warning_below = v.share(); }},
+    {"error_below", [](auto& s, const Value& v) { s.error_below = v.share(); }},
     {"timeout", [](auto& s, const Value& v) { s.timeout = v.duration(); }},
     {"replicas", [](auto& s, const Value& v) { s.replicas = v.urls(); }},
     {"headers", [](auto& s, const Value& v) { s.headers = v.headers(); }},
@@ -73,6 +81,20 @@ constexpr auto cache_settings = std::to_array<Setting<CacheOptions>>({
     {"tags", [](auto& c, const Value& v) { c.tags = v.texts(); }},
     {"version", [](auto& c, const Value& v) { c.version = v.label(); }},
     {"shared", [](auto& c, const Value& v) { c.shared = v.boolean(); }},
+    {"bloom", [](auto& c, const Value& v) { c.bloom = v.boolean(); }},
+    {"all_keys", [](auto& c, const Value& v) { c.all_keys = v.text(); }},
+    {"refresh_after", [](auto& c, const Value& v) { c.refresh_after = v.duration(); }},
+    {"refresh_every", [](auto& c, const Value& v) { c.refresh_every = v.duration(); }},
+    {"idle_ttl", [](auto& c, const Value& v) { c.idle_ttl = v.duration(); }},
+    {"ttl_by", [](auto& c, const Value& v) { c.ttl_by = read_ttl_by(v.node()); }},
+    {"stale_if_error", [](auto& c, const Value& v) { c.stale_if_error = v.duration(); }},
+    {"soft_timeout", [](auto& c, const Value& v) { c.soft_timeout = v.duration(); }},
+    {"fallback", [](auto& c, const Value& v) { c.fallback = v.text(); }},
+    {"priority", [](auto& c, const Value& v) { c.priority = v.priority(); }},
+    {"warm", [](auto& c, const Value& v) { c.warm = read_warm(v.node()); }},
+    {"warm_at", [](auto& c, const Value& v) { c.warm_at = read_moments(v.node()); }},
+    {"warn_value_size", [](auto& c, const Value& v) { c.warn_value_size = v.size(); }},
+    {"max_value_size", [](auto& c, const Value& v) { c.max_value_size = v.size(); }},
 });
 
 template <class Settings>

@@ -15,7 +15,7 @@
 
 namespace levee::config {
 
-/// The `[server]` table, less `memory`, which belongs to the node.
+/// The `[server]` table, less what belongs to the node.
 struct ServerOptions {
   net::Address listen{.host = "127.0.0.1", .port = 6380};
   /// Required unless `listen` is local.

@@ -127,6 +127,14 @@ ReadFrom Value::read_from() const {
   return word == "primary" ? ReadFrom::primary : ReadFrom::replicas;
 }
 
+Priority Value::priority() const {
+  const std::string word = text::lower(spelling());
+  if (word == "low") return Priority::low;
+  if (word == "normal") return Priority::normal;
+  if (word == "essential") return Priority::essential;
+  throw std::invalid_argument(R"(write "low", "normal" or "essential")");
+}
+
 Rows Value::rows() const {
   const std::string word = text::lower(spelling());
   if (word != "one" && word != "many") throw std::invalid_argument(R"(write "one" or "many")");

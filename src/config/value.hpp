@@ -40,6 +40,8 @@ class Value {
   [[nodiscard]] std::size_t size() const;
   [[nodiscard]] Rows rows() const;
   [[nodiscard]] ReadFrom read_from() const;
+  [[nodiscard]] Priority priority() const;
+  [[nodiscard]] const toml::node& node() const { return node_; }
   /// Text or a whole number.
   [[nodiscard]] std::string label() const;
 

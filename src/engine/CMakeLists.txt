@@ -1,11 +1,14 @@
 find_package(nlohmann_json REQUIRED)
 
 levee_library(engine INSTALL
-  SOURCES dependent.cpp engine.cpp filler.cpp fingerprint.cpp follower.cpp keyspace.cpp links.cpp
-          local_tier.cpp node.cpp node_loader.cpp row_fetcher.cpp set_up.cpp source.cpp spelling.cpp
-          tag_rules.cpp tags.cpp timers.cpp validate.cpp
+  SOURCES alerts.cpp dependent.cpp engine.cpp filler.cpp fingerprint.cpp follower.cpp keyspace.cpp
+          links.cpp local_tier.cpp node.cpp node_loader.cpp row_fetcher.cpp set_up.cpp source.cpp
+          spelling.cpp tag_rules.cpp tags.cpp timers.cpp ttl_by.cpp validate.cpp
           group/advice.cpp group/courier.cpp group/group.cpp group/shared_tier.cpp
           group/writing.cpp
+          guards/degrade.cpp guards/dispatcher.cpp guards/stand_ins.cpp guards/warden.cpp
+          upkeep/filter.cpp upkeep/key_lister.cpp upkeep/saver.cpp upkeep/state_dir.cpp
+          upkeep/state_file.cpp upkeep/warmer.cpp
   LINKS levee::local levee::key levee::source levee::follow levee::log levee::shared fmt::fmt)
 target_link_libraries(levee_engine PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 

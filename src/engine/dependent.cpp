@@ -62,6 +62,10 @@ void Dependent::apply(std::size_t link, const follow::Changes::OfWatch& changed,
   invalidate(std::move(targets));
 }
 
+void Dependent::doubt(std::size_t link) {
+  if (follows(link)) group_.submit({Event::doubt(tier_.name())}, nullptr);
+}
+
 std::optional<Instant> Dependent::tend(std::size_t link, std::optional<Instant> heartbeat) {
   const std::lock_guard lock(mutex_);
   invalidate(damper_.release(group_.now()));

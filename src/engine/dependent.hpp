@@ -37,6 +37,8 @@ class Dependent {
   /// If finding the keys fails, or lasts until `late` says so, it clears the cache instead.
   void apply(std::size_t link, const follow::Changes::OfWatch& changed,
              const source::Cancelled& late);
+  /// For a gap in the feed.
+  void doubt(std::size_t link);
   /// Applies the held changes that are due, and takes the link's heartbeat if there is a new one.
   /// Returns up to when its changes have been applied.
   std::optional<Instant> tend(std::size_t link, std::optional<Instant> heartbeat);

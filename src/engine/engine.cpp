@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "engine/group/courier.hpp"
+#include "engine/guards/degrade.hpp"
 #include "engine/memory.hpp"
 #include "engine/node_loader.hpp"
 #include "engine/row_fetcher.hpp"
@@ -59,6 +60,7 @@ Engine::Engine(NodeOptions options)
                     : [threads = callback_threads_.get()](
                           std::function<void()> task) { threads->post(std::move(task)); }),
       on_status_(std::move(options.on_status)),
+      alerts_(std::make_unique<Alerts>(std::move(options.on_alert), std::move(options.webhook))),
       timers_(std::make_unique<Timers>(clock_.get())),
       group_reporter_(std::make_unique<Reporter>(on_status_)) {
   try {
@@ -78,9 +80,16 @@ void Engine::set_up(NodeOptions& options) {
     group_->courier()->every_round(
         [this] { group_reporter_->report([this] { return group_status(); }); });
   });
+  around_ = std::make_unique<Surroundings>(
+      Surroundings{*group_, *timers_, *alerts_, executor_, clock_.get(),
+                   [this] { return weak_from_this().lock(); }});
+  if (!options.state_dir.empty())
+    saver_ = std::make_unique<Saver>(options.state_dir, *store_, *around_);
   set_up_ = std::make_unique<SetUp>(named_sources_, *group_);
   for (const auto& named : options.sources) {
     within("source", named.first, [&] {
+      if (named.first.size() > 1000)
+        throw OptionError("a source's name may have at most 1000 bytes");
       validate(named.second);
       named_sources_[named.first] = &add_source(named.first, named.second);
     });
@@ -89,7 +98,7 @@ void Engine::set_up(NodeOptions& options) {
   added.reserve(options.caches.size());
 
   for (auto& [name, cache] : options.caches)
-    added.push_back(&keep(make_sql_cache(name, std::move(cache))));
+    added.push_back(&keep(make_sql_cache(name, std::move(cache), {})));
   set_up_->add(added);
 }
 
@@ -99,10 +108,10 @@ Engine::~Engine() {
 }
 
 void Engine::add_sql_cache(const std::string& name, CacheOptions options,
-                           const detail::KeyBinding& binding) {
+                           const detail::Binding& binding) {
   const std::lock_guard lock(mutex_);
-  std::unique_ptr<Cache> cache = make_sql_cache(name, std::move(options));
-  within("cache", name, [&] { check_fit(cache->query->pattern(), binding); });
+  std::unique_ptr<Cache> cache = make_sql_cache(name, std::move(options), binding);
+  within("cache", name, [&] { check_fit(cache->query->pattern(), binding.key); });
   take_on(std::move(cache));
 }
 
@@ -120,6 +129,7 @@ detail::NodeCache& Engine::open_sql_cache(const std::string& name, std::type_ind
       return *cache.loader;
     }
     check_fit(cache.query->pattern(), binding.key);
+    check_fallback(cache.options, binding);
     cache.opened_as = opened_as;
     return open(cache, type, std::move(binding));
   });
@@ -139,6 +149,7 @@ detail::NodeCache& Engine::add_loader_cache(const std::string& name, CacheOption
       parts = names_of_parts(pattern);
     }
     check_codecs(options, parts, binding, !group_->is_alone());
+    check_upkeep(options, binding, nullptr);
     Source& source = options.source.empty() ? add_source(name, {}) : source_named(options.source);
     return std::make_unique<Cache>(
         Cache{name, std::move(options), &source, nullptr, std::move(parts)});
@@ -153,6 +164,24 @@ std::vector<SourceStatus> Engine::status() const {
   }
   if (shared_) statuses.push_back(group_status());
   return statuses;
+}
+
+std::vector<SourceHealth> Engine::health() const {
+  const std::lock_guard lock(sources_mutex_);
+  std::vector<SourceHealth> all(sources_.size());
+  std::ranges::transform(sources_, all.begin(), &Source::health);
+  return all;
+}
+
+void Engine::check_source(const std::string& source) const {
+  // A loader's own source is not among the named ones.
+  const std::vector<SourceHealth> all = health();
+  if (std::ranges::count(all, source, &SourceHealth::name) == 0) std::ignore = source_named(source);
+}
+
+void Engine::degrade(const std::string& source, Degrade to, detail::Acknowledge done) {
+  check_source(source);
+  Degradable(*group_, "source", source).order(to, std::move(done));
 }
 
 SourceStatus Engine::group_status() const {
@@ -205,16 +234,19 @@ void Engine::close() {
   // A loader of one source may be waiting for another, so all stop before any is waited for.
   for (const auto& source : sources_) source->begin_closing();
   for (const auto& source : sources_) source->finish_closing();
+  if (saver_) saver_->close();
   if (set_up_) set_up_->stop();
   if (shared_) shared_->close();
   if (group_) group_->close();
   timers_->stop();
+  alerts_->close();
   callback_threads_->close();
 }
 
 Source& Engine::add_source(const std::string& name, SourceOptions options) {
-  return *sources_.emplace_back(std::make_unique<Source>(name, std::move(options), *timers_,
-                                                         *group_, clock_.get(), on_status_));
+  auto source = std::make_unique<Source>(name, std::move(options), *around_, on_status_);
+  const std::lock_guard lock(sources_mutex_);
+  return *sources_.emplace_back(std::move(source));
 }
 
 Source& Engine::source_named(const std::string& name) const {
@@ -240,7 +272,8 @@ void Engine::check_new(const std::string& name, const CacheOptions& options) con
   }
 }
 
-std::unique_ptr<Cache> Engine::make_sql_cache(const std::string& name, CacheOptions options) const {
+std::unique_ptr<Cache> Engine::make_sql_cache(const std::string& name, CacheOptions options,
+                                              const detail::Binding& binding) const {
   return within("cache", name, [&] {
     const auto named = named_sources_.find(options.source);
     validate_sql_cache(options,
@@ -260,6 +293,7 @@ std::unique_ptr<Cache> Engine::make_sql_cache(const std::string& name, CacheOpti
     }
     std::vector<std::string> parts = names_of_parts(query->pattern());
     check_tags(options, parts);
+    check_upkeep(options, binding, &query->pattern());
     return std::make_unique<Cache>(
         Cache{name, std::move(options), &source, std::move(query), std::move(parts)});
   });
@@ -286,8 +320,12 @@ detail::NodeCache& Engine::open(Cache& cache, const detail::EntryType& type,
     fetcher = make_row_fetcher(*cache.query, binding, cache.source->options().timeout,
                                filler->needs_bytes());
 
-  detail::Lifetimes lifetimes{
-      .ttl = options.ttl, .absent_ttl = options.absent_ttl, .age_from_load_start = true};
+  // The filler gives each entry its lifetime.
+  detail::Lifetimes lifetimes{.idle_ttl = options.idle_ttl,
+                              .absent_ttl = options.absent_ttl,
+                              .refresh_after = options.refresh_after,
+                              .age_from_load_start = true,
+                              .grace = options.stale_if_error.value_or(Duration(0))};
   if (cache.has_feeds || !group_->is_alone()) {
     lifetimes.max_staleness =
         options.max_staleness - (clock_ ? Duration(0) : detail::coarse_clock_lag);
@@ -300,10 +338,13 @@ detail::NodeCache& Engine::open(Cache& cache, const detail::EntryType& type,
        .value_pool = options.memory ? store_->add_pool(*options.memory) : std::uint16_t{0},
        .absent_pool = absent_pool_});
   cache.tier->open(space, std::move(binding.key));
-  cache.loader = std::make_unique<NodeLoader>(
-      cache, std::move(filler), std::move(fetcher),
-      NodeLoader::Context{*group_, shared, *timers_, executor_, weak_from_this()});
-  return *cache.loader;
+  auto loader =
+      std::make_unique<NodeLoader>(cache, std::move(filler), std::move(fetcher), shared,
+                                   options.memory.value_or(capacity_within(memory_)), *around_);
+  NodeLoader& opened = *loader;
+  cache.loader = std::move(loader);
+  opened.start(saver_.get());
+  return opened;
 }
 
 }  // namespace levee::engine

@@ -28,12 +28,15 @@ class Query;
 
 namespace levee::engine {
 
+class Alerts;
 struct Cache;
 class Group;
 class Reporter;
+class Saver;
 class SetUp;
 class SharedTier;
 class Source;
+struct Surroundings;
 class Timers;
 
 /// A node's caches, sources and memory, under both the library and the server. A cache holds no
@@ -51,6 +54,9 @@ class Engine : public std::enable_shared_from_this<Engine> {
     std::map<std::string, std::vector<std::string>> caches;
   };
 
+  /// How long a start waits for caches to be ready, which then go on in the background.
+  static constexpr Duration longest_start = std::chrono::seconds(30);
+
   /// This and the three that add or open a cache throw OptionError.
   explicit Engine(NodeOptions options);
   Engine(const Engine&) = delete;
@@ -58,8 +64,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   ~Engine();
 
   /// The cache is added only if keys so bound will be able to open it.
-  void add_sql_cache(const std::string& name, CacheOptions options,
-                     const detail::KeyBinding& binding);
+  void add_sql_cache(const std::string& name, CacheOptions options, const detail::Binding& binding);
   detail::NodeCache& open_sql_cache(const std::string& name, std::type_index opened_as,
                                     const detail::EntryType& type, detail::Binding binding);
   detail::NodeCache& add_loader_cache(const std::string& name, CacheOptions options,
@@ -72,6 +77,10 @@ class Engine : public std::enable_shared_from_this<Engine> {
   /// Of the sources that have a URL, and then of the group if there is one. It takes no lock that a
   /// slow call holds.
   [[nodiscard]] std::vector<SourceStatus> status() const;
+  [[nodiscard]] std::vector<SourceHealth> health() const;
+  /// These two throw OptionError if there is no such source.
+  void check_source(const std::string& source) const;
+  void degrade(const std::string& source, Degrade to, detail::Acknowledge done);
   /// Throws OptionError if a database is out of reach.
   Advice advice();
 
@@ -90,7 +99,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
   Source& add_source(const std::string& name, SourceOptions options);
   [[nodiscard]] Source& source_named(const std::string& name) const;
   void check_new(const std::string& name, const CacheOptions& options) const;
-  std::unique_ptr<Cache> make_sql_cache(const std::string& name, CacheOptions options) const;
+  std::unique_ptr<Cache> make_sql_cache(const std::string& name, CacheOptions options,
+                                        const detail::Binding& binding) const;
   void set_up(NodeOptions& options);
   /// Sets the cache up, and keeps it unless that throws.
   Cache& take_on(std::unique_ptr<Cache> cache);
@@ -105,12 +115,18 @@ class Engine : public std::enable_shared_from_this<Engine> {
   std::unique_ptr<local::WorkerPool> callback_threads_;
   Executor executor_;
   std::function<void(const SourceStatus&)> on_status_;
+  std::unique_ptr<Alerts> alerts_;
   std::unique_ptr<Timers> timers_;
   std::unique_ptr<Reporter> group_reporter_;
   std::unique_ptr<Group> group_;
   std::unique_ptr<SharedTier> shared_;
 
+  std::unique_ptr<Surroundings> around_;
+  std::unique_ptr<Saver> saver_;
+
   mutable std::mutex mutex_;
+  /// For a look at the list that must not wait for a cache being added.
+  mutable std::mutex sources_mutex_;
   std::vector<std::unique_ptr<Source>> sources_;
   std::map<std::string, Source*> named_sources_;
   std::map<std::string, std::unique_ptr<Cache>> caches_;

@@ -23,6 +23,11 @@ class ExactJson {
     return root;
   }
 
+  /// As in the JSON, but a string without its quotes.
+  static std::string spelling_of(const Json& value) {
+    return value.is_string() ? value.get<std::string>() : value.dump();
+  }
+
   bool null() { return add(nullptr); }
   bool boolean(bool value) { return add(value); }
   bool number_integer(Json::number_integer_t number) { return add(number); }

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/ttl_by.hpp"
 #include "local/flight.hpp"
 
 namespace levee::engine {
@@ -20,7 +21,29 @@ Filler::Filler(Cache& cache, detail::Binding binding, Group& group, SharedTier* 
       rules_(cache.options.tags, cache.parts) {}
 
 Duration Filler::longest_life(bool has_value) const {
-  return has_value ? cache_.options.ttl : std::min(cache_.options.ttl, cache_.options.absent_ttl);
+  if (!has_value) return std::min(cache_.options.ttl, cache_.options.absent_ttl);
+  const bool has_ttl_by = binding_.ttl_by || !cache_.options.ttl_by.column.empty();
+  return has_ttl_by ? Duration(detail::never) : cache_.options.ttl;
+}
+
+Duration Filler::lifetime_of(const Loaded& loaded) const {
+  const CacheOptions& options = cache_.options;
+  if (binding_.ttl_by) return std::max(Duration(0), binding_.ttl_by(*loaded.entry));
+  if (options.ttl_by.column.empty()) return options.ttl;
+  return lifetime_by(options.ttl_by, loaded.bytes).value_or(options.ttl);
+}
+
+void Filler::mind_size(const local::Flight& flight, Loaded& loaded) {
+  detail::Tallies& tallies = cache_.tier->space()->tallies(detail::this_thread());
+  const bool is_oversized = loaded.size > cache_.options.max_value_size.value_or(SIZE_MAX);
+  if (is_oversized) {
+    loaded.cacheable = false;
+    tallies.oversized_values.add();
+  }
+  if (!is_oversized && loaded.size <= cache_.options.warn_value_size)
+    return big_values_.remove(flight.hash());
+  tallies.big_values.add();
+  big_values_.add(flight.hash(), {cache_.tier->id_of(flight.key()), loaded.size});
 }
 
 Duration Filler::life_under_fence() const {
@@ -59,8 +82,11 @@ std::vector<Loaded> Filler::fetch(const detail::Fetcher& fetcher,
 
 void Filler::describe(const detail::Entry& key, Loaded& loaded) const {
   constexpr std::size_t most_tags = 4096;
-  if (loaded.entry && binding_.encode && needs_bytes())
-    loaded.bytes = binding_.encode(*loaded.entry);
+  if (loaded.entry) {
+    if (binding_.encode && needs_bytes()) loaded.bytes = binding_.encode(*loaded.entry);
+    if (!cache_.query) loaded.size = needs_bytes() ? loaded.bytes.size() : loaded.entry->weight();
+    loaded.lifetime = lifetime_of(loaded);
+  }
   if (!has_tags()) return;
   std::vector<std::string> tags =
       rules_.tags_of(binding_.key.parts_of ? binding_.key.parts_of(key) : key::Parts(),
@@ -88,6 +114,7 @@ std::optional<Loaded> Filler::decode(const detail::Entry& key, const SharedTier:
   Loaded loaded{.lifetime = Duration(end - written),
                 .written = written,
                 .tier = Tier::shared,
+                .size = hit.item.value.size(),
                 .tags = hit.item.tags,
                 .tags_since = hit.tags_since};
   try {
@@ -99,12 +126,12 @@ std::optional<Loaded> Filler::decode(const detail::Entry& key, const SharedTier:
 }
 
 bool Filler::accept(local::Flight& flight, Loaded& loaded) {
-  if (loaded.error) return true;
   const bool has_value = loaded.entry != nullptr;
   if (!loaded.tags.empty() && !attach_tags(flight, loaded)) return false;
+  mind_size(flight, loaded);
   if (loaded.tier == Tier::shared) return true;
   if (flight.is_fenced) {
-    loaded.lifetime = life_under_fence();
+    loaded.lifetime = std::min(loaded.lifetime, life_under_fence());
     loaded.is_shareable = false;
   }
 

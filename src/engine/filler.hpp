@@ -5,6 +5,7 @@
 
 #include <levee/detail/binding.hpp>
 
+#include "engine/big_values.hpp"
 #include "engine/cache.hpp"
 #include "engine/group/shared_tier.hpp"
 #include "engine/tag_rules.hpp"
@@ -19,7 +20,12 @@ class Filler {
 
   [[nodiscard]] bool has_tags() const { return !rules_.empty() || binding_.tags_of; }
   /// Whether a row's bytes must come with its entry.
-  [[nodiscard]] bool needs_bytes() const { return shared_ != nullptr || rules_.member(); }
+  [[nodiscard]] bool needs_bytes() const {
+    return shared_ != nullptr || rules_.member() || !cache_.options.ttl_by.column.empty();
+  }
+
+  [[nodiscard]] const detail::Binding& binding() const { return binding_; }
+  [[nodiscard]] std::vector<BigValue> big_values() const { return big_values_.largest_first(); }
 
   /// A call to the source, with what must be noted before and after it.
   std::vector<detail::Loaded> fetch(const detail::Fetcher& fetcher,
@@ -34,6 +40,8 @@ class Filler {
 
  private:
   void describe(const detail::Entry& key, detail::Loaded& loaded) const;
+  [[nodiscard]] Duration lifetime_of(const detail::Loaded& loaded) const;
+  void mind_size(const local::Flight& flight, detail::Loaded& loaded);
   bool attach_tags(local::Flight& flight, detail::Loaded& loaded);
   [[nodiscard]] Duration life_under_fence() const;
   [[nodiscard]] Duration longest_life(bool has_value) const;
@@ -43,6 +51,7 @@ class Filler {
   Group& group_;
   SharedTier* shared_;
   TagRules rules_;
+  BigValues big_values_;
 };
 
 }  // namespace levee::engine

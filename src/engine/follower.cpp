@@ -123,7 +123,8 @@ void Follower::spread(const follow::News& news) {
   const source::Cancelled late = source::after(std::min(max_staleness_ / 4, Duration(1000)));
   lock.unlock();
   for (const auto& [watch, changed] : news.changes.by_watch()) {
-    watching_[watch].cache->apply(watching_[watch].link, changed, late);
+    const auto& [cache, link] = watching_[watch];
+    watch >= news.first_new_watch ? cache->doubt(link) : cache->apply(link, changed, late);
   }
 
   const auto now = std::chrono::steady_clock::now();

@@ -65,7 +65,7 @@ class Keyspace {
   /// In the order of their prefixes.
   [[nodiscard]] std::span<const TextCache> caches() const { return caches_; }
   [[nodiscard]] Group& group() const { return engine_.group(); }
-  [[nodiscard]] std::vector<SourceStatus> status() const { return engine_.status(); }
+  [[nodiscard]] Engine& engine() const { return engine_; }
   [[nodiscard]] std::size_t memory() const { return memory_; }
   [[nodiscard]] const detail::TableView& table() const { return table_; }
   [[nodiscard]] detail::Instant now() const { return detail::read_clock(clock_); }
@@ -76,7 +76,7 @@ class Keyspace {
   }
   [[nodiscard]] TextKey search(std::string_view key, std::string& scratch) const;
 
-  const Engine& engine_;
+  Engine& engine_;
   std::vector<TextCache> caches_;
   /// For each cache, one past the nearest earlier cache whose prefix begins its own; else zero.
   std::vector<std::size_t> enclosing_;

@@ -4,12 +4,13 @@
 #include <utility>
 
 #include "coherence/item.hpp"
+#include "engine/upkeep/filter.hpp"
 #include "text/numbers.hpp"
 
 namespace levee::engine {
-namespace {
 
 key::Parts parts_of_id(std::string_view id, std::size_t count) {
+  count = std::max<std::size_t>(count, 1);
   key::Parts parts(1);
   for (; parts.size() < count && !id.empty(); id.remove_prefix(1)) {
     if (id.front() == ':') {
@@ -23,8 +24,6 @@ key::Parts parts_of_id(std::string_view id, std::size_t count) {
   parts.resize(count);
   return parts;
 }
-
-}  // namespace
 
 std::string id_of(const key::Parts& parts) {
   std::string id;
@@ -43,21 +42,35 @@ std::string LocalTier::id_of(const detail::Entry& key) const {
                            : std::to_string(space()->hash_of(key));
 }
 
+detail::NewEntry LocalTier::key_of(std::string_view id) const try {
+  return binding_.make_key(*space(), parts_of_id(id, binding_.integer_parts.size()));
+} catch (const std::exception&) {
+  return nullptr;
+}
+
+std::optional<Instant> LocalTier::good_proof(Instant now) const {
+  const std::optional<Instant> moment = proof.value();
+  return moment && space()->is_proven(*moment, now) ? moment : std::nullopt;
+}
+
 void LocalTier::apply(const coherence::Event& event) {
   using enum coherence::Event::Kind;
   detail::Space* const entries = space();
   if (entries == nullptr) return;
+  Filter* const filter = filter_;
   if (event.invalidates_a_key()) {
+    if (filter != nullptr) filter->learn(event.id);
     erase(event.id);
   } else if (event.kind == coherence::Event::Kind::strays) {
     for (const key::Parts& parts : this->strays.take_all()) erase(parts);
   } else if (event.kind == fade) {
+    if (filter != nullptr) filter->discard();
     entries->fade(event.span);
     fade_ = event.number;
   } else if (event.kind == faded && fade_ == event.number) {
     entries->finish_fade();
   } else {
-    entries->clear();
+    entries->clear(cause_of(event));
   }
 }
 
@@ -72,8 +85,7 @@ void LocalTier::erase(const key::Parts& parts) {
 }
 
 void LocalTier::erase(std::string_view id) {
-  if (binding_.make_key)
-    return erase(parts_of_id(id, std::max<std::size_t>(binding_.integer_parts.size(), 1)));
+  if (binding_.make_key) return erase(parts_of_id(id, binding_.integer_parts.size()));
   const std::pair wanted(space(), text::read_number<std::uint64_t>(id).value_or(0));
   const auto has_the_hash = [](const detail::Entry& entry, const void* other) {
     const auto& [entries, hash] = *static_cast<decltype(&wanted)>(other);

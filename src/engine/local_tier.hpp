@@ -16,6 +16,15 @@ namespace levee::engine {
 
 /// What the group knows a key by: its parts, with colons between them.
 std::string id_of(const key::Parts& parts);
+/// The reverse, for a key of that many parts.
+key::Parts parts_of_id(std::string_view id, std::size_t count);
+
+inline detail::Space::Cause cause_of(const coherence::Event& clear) {
+  return clear == coherence::Event::doubt(clear.cache) ? detail::Space::Cause::doubt
+                                                       : detail::Space::Cause::change;
+}
+
+class Filter;
 
 /// One cache's entries on this node, as invalidations and proofs reach them.
 class LocalTier {
@@ -34,6 +43,13 @@ class LocalTier {
   /// A key with no parts goes by its hash, which only this node knows.
   [[nodiscard]] std::string id_of(const detail::Entry& key) const;
 
+  /// Null if no key of the cache has that id.
+  [[nodiscard]] detail::NewEntry key_of(std::string_view id) const;
+  /// The cache's proof, if that is still good.
+  [[nodiscard]] std::optional<Instant> good_proof(Instant now) const;
+  /// It is told of every key that is invalidated from now on.
+  void set_filter(Filter& filter) { filter_ = &filter; }
+
   /// One thread at a time may call these two.
   void apply(const coherence::Event& event);
   void forget_fade() { fade_.reset(); }
@@ -50,6 +66,7 @@ class LocalTier {
   Duration max_staleness_;
   detail::KeyBinding binding_;
   std::atomic<detail::Space*> space_{nullptr};
+  std::atomic<Filter*> filter_{nullptr};
   std::optional<std::uint64_t> fade_;
 };
 

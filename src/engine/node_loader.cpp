@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "engine/group/courier.hpp"
+#include "engine/guards/degrade.hpp"
 #include "local/flight.hpp"
 
 namespace levee::engine {
@@ -20,21 +21,133 @@ detail::Fetcher through(Filler& filler, detail::Fetcher fetcher) {
   return outer;
 }
 
+detail::SharedError refusal(const Cache& cache, const char* why) {
+  return std::make_shared<Error>(ErrorCode::overloaded,
+                                 fmt::format("cache '{}' is not loading: {}", cache.name, why));
+}
+
 }  // namespace
 
 NodeLoader::NodeLoader(Cache& cache, std::unique_ptr<Filler> filler, detail::Fetcher fetcher,
-                       Context context)
+                       SharedTier* shared, std::size_t room, const Surroundings& around)
     : NodeCache(*cache.tier->space(), through(*filler, std::move(fetcher)),
-                context.group.is_alone()),
+                around.group.is_alone() && !cache.options.bloom),
       cache_(cache),
       filler_(std::move(filler)),
-      context_(std::move(context)) {}
+      shared_(shared),
+      around_(around),
+      dispatcher_(cache.source->dispatcher()),
+      tenant_{*this, cache.name, cache.options.priority, cache.query.get()},
+      stand_ins_(cache.options, filler_->binding(), tenant_, dispatcher_, around.timers),
+      lister_(cache, filler_->binding()),
+      warmer_(cache, *this, lister_, room, around),
+      filtered_(refusal(cache,
+                        "the key is not in its filter, which may be behind, and it has checked 100 "
+                        "such keys this second")),
+      fallback_only_(refusal(cache, "it is set to fallback_only by hand")) {
+  if (cache.options.bloom) filter_.emplace(cache, lister_, around);
+}
+
+void NodeLoader::start(Saver* saver) {
+  cache_.source->warden().add(tenant_);
+  if (filter_) {
+    cache_.tier->set_filter(*filter_);
+    filter_->start();
+  }
+  warmer_.start(saver != nullptr ? saver->add(cache_, warmer_) : KeyList());
+}
+
+bool NodeLoader::is_ready() const {
+  return warmer_.has_tried() && (!filter_ || filter_->has_tried());
+}
+
+std::optional<detail::Outcome> NodeLoader::screen(const detail::Entry& key, bool is_confirmed) {
+  const Degrade mode = tenant_.mode;
+  if (mode == Degrade::fallback_only) return stand_ins_.for_failure(key, fallback_only_);
+  if (!filter_ || mode == Degrade::bypass) return std::nullopt;
+  // The proof is read first: it vouches only for what the filter had learned when it was given.
+  const bool is_followed =
+      cache_.options.table.empty() ? cache_.has_feeds : cache_.source->follower() != nullptr;
+  const bool is_current = is_followed && is_confirmed && cache_.tier->good_proof(space().now());
+  if (filter_->admits(cache_.tier->binding().parts_of(key))) return std::nullopt;
+  space().tallies(detail::this_thread()).filtered_reads.add();
+  return is_current ? detail::Outcome{.tier = Tier::local} : stand_ins_.for_failure(key, filtered_);
+}
 
 void NodeLoader::dispatch(Flights flights) {
   if (flights.empty()) return;
   // The flights of one read are all alike.
-  if (context_.shared == nullptr || flights.front()->needs_source) return load(std::move(flights));
-  context_.shared->look_up(*this, std::move(flights));
+  if (!flights.front()->wanted_since) stand_ins_.watch(flights);
+  if (shared_ == nullptr || flights.front()->needs_source || tenant_.mode == Degrade::bypass)
+    return load(std::move(flights));
+  shared_->look_up(*this, std::move(flights));
+}
+
+void NodeLoader::load(Flights flights) {
+  using enum local::Flight::Urgency;
+  Flights unneeded;
+  std::erase_if(flights, [&](const auto& flight) {
+    auto urgency = background;
+    if (flight->is_needed() ||
+        !flight->urgency.compare_exchange_strong(urgency, queued_in_background))
+      return false;
+    unneeded.push_back(flight);
+    return true;
+  });
+  dispatcher_.submit(tenant_, std::move(flights), false);
+  dispatcher_.submit(tenant_, std::move(unneeded), true);
+}
+
+void NodeLoader::on_joined(const std::shared_ptr<local::Flight>& flight) {
+  using enum local::Flight::Urgency;
+  const auto was = flight->is_needed() ? needed : flight->urgency.exchange(needed);
+  if (was != needed) stand_ins_.watch({&flight, 1});
+  if (was == queued_in_background && !flight->has_started()) load({flight});
+  stand_ins_.relieve(*flight);
+}
+
+detail::Outcome NodeLoader::on_failed(local::Flight& flight, detail::SharedError error) noexcept {
+  // Or else each read of the entry would try again at once.
+  constexpr Duration pause(250);
+  if (flight.basis() && !flight.delays_next_refresh.exchange(true))
+    around_.timers.add(around_.timers.after(pause),
+                       [entry = flight.basis()] { entry->end_refresh(); });
+
+  // A later reader may have come after the stale value's tag was invalidated.
+  flight.take_readers_until(0);
+  return stand_ins_.for_failure(flight.key(), std::move(error));
+}
+
+bool NodeLoader::accept(local::Flight& flight, detail::Loaded& loaded) noexcept {
+  if (filter_ && loaded.entry) filter_->learn(id_of(flight.key()));
+  if (tenant_.mode == Degrade::bypass) loaded.cacheable = false;
+  return filler_->accept(flight, loaded);
+}
+
+void NodeLoader::check_degrade(Degrade to) const {
+  if (to != Degrade::off && !is_a_mode(to))
+    throw OptionError(fmt::format("{} is a level, which only a source has", to_string(to)));
+  if (stops_loads(to) && tenant_.priority == Priority::essential)
+    throw OptionError(fmt::format("cache '{}' is essential, so it always loads", name()));
+}
+
+void NodeLoader::degrade(Degrade to, Acknowledge done) {
+  check_degrade(to);
+  Degradable(around_.group, "cache", name()).order(to, std::move(done));
+}
+
+std::shared_future<Warming> NodeLoader::warm() {
+  if (!lister_.has_warm_keys() && !lister_.knows_all_keys())
+    throw OptionError(
+        fmt::format("cache '{}' has no keys to warm; give it warm or all_keys", name()));
+  return warmer_.warm_now();
+}
+
+CacheHealth NodeLoader::health() const {
+  CacheHealth health{.warming = warmer_.status(), .big_values = filler_->big_values()};
+  cache_.source->warden().describe(tenant_, health);
+  if (filter_) health.filter = filter_->status();
+  return health;
 }
 
 Duration NodeLoader::fence_time() const {
@@ -45,24 +158,25 @@ void NodeLoader::invalidate(std::vector<std::string> ids, Acknowledge done) {
   std::vector<Event> events;
   events.reserve(ids.size());
   for (std::string& id : ids) events.push_back({Event::Kind::key, name(), std::move(id)});
-  context_.group.submit(std::move(events), std::move(done));
+  around_.group.submit(std::move(events), std::move(done));
 }
 
 // Waking a worker and being woken by it takes far longer than a local query. A reader may do
 // without only if the timeout can stop the load, and so still bounds its wait.
 bool NodeLoader::may_run_here() const {
-  return cache_.source->is_own_worker() ||
-         (cache_.query && context_.shared == nullptr && cache_.source->has_spare_permit());
+  return dispatcher_.is_own_worker() ||
+         (cache_.query && shared_ == nullptr && !stand_ins_.serves_stale() &&
+          dispatcher_.has_spare_permit(tenant_));
 }
 
 NodeLoader::Flights NodeLoader::run_here(FlightSpan flights) {
-  if (cache_.source->is_own_worker()) return cache_.source->run(*this, flights);
-  cache_.source->run_or_submit(*this, flights, context_.owner.lock());
+  if (dispatcher_.is_own_worker()) return dispatcher_.run_nested(tenant_, flights);
+  dispatcher_.run_or_submit(tenant_, flights);
   return {};
 }
 
 void NodeLoader::limit(const std::shared_ptr<local::Read>& read, Duration timeout) {
-  Timers& timers = context_.timers;
+  Timers& timers = around_.timers;
   const Timers::Id timer = timers.add(timers.after(timeout), [read, timeout] {
     read->give_up(std::make_shared<Error>(
         ErrorCode::deadline, fmt::format("the read gave up after {} ms", timeout.count())));
@@ -71,7 +185,7 @@ void NodeLoader::limit(const std::shared_ptr<local::Read>& read, Duration timeou
 }
 
 void NodeLoader::confirm(const std::function<void(bool)>& then) {
-  context_.group.courier()->confirm(then);
+  around_.group.courier()->confirm(then);
 }
 
 Duration NodeLoader::load_time() const {

@@ -8,30 +8,29 @@
 #include <levee/detail/node_cache.hpp>
 
 #include "engine/filler.hpp"
+#include "engine/guards/stand_ins.hpp"
 #include "engine/source.hpp"
+#include "engine/upkeep/filter.hpp"
+#include "engine/upkeep/saver.hpp"
 
 namespace levee::engine {
 
-/// An open cache. It sends misses through the shared tier and its source's budget, and
+/// An open cache. It sends misses through its filter, the shared tier and its source's guards, and
 /// invalidations through the group.
 class NodeLoader final : public detail::NodeCache, private SharedTier::Client {
  public:
-  struct Context {
-    Group& group;
-    /// Null if this cache's entries are not shared.
-    SharedTier* shared;
-    Timers& timers;
-    const Executor& executor;
-    std::weak_ptr<void> owner;
-  };
-
+  /// `shared` is null if its entries are not. `room` is the most bytes that it could hold.
   NodeLoader(Cache& cache, std::unique_ptr<Filler> filler, detail::Fetcher fetcher,
-             Context context);
+             SharedTier* shared, std::size_t room, const Surroundings& around);
+
+  /// Begins its upkeep. `saver` may be null.
+  void start(Saver* saver);
+  [[nodiscard]] bool is_ready() const override;
 
   using Flights = Loader::Flights;
 
   void dispatch(Flights flights) override;
-  void deliver(std::function<void()> callback) override { context_.executor(std::move(callback)); }
+  void deliver(std::function<void()> callback) override { around_.executor(std::move(callback)); }
 
   [[nodiscard]] const std::string& name() const override { return cache_.name; }
   [[nodiscard]] Duration fence_time() const override;
@@ -40,30 +39,43 @@ class NodeLoader final : public detail::NodeCache, private SharedTier::Client {
   }
   void invalidate(std::vector<std::string> ids, Acknowledge done) override;
   void clear(Duration spread, Acknowledge done) override {
-    context_.group.clear(name(), spread, std::move(done));
+    around_.group.clear(name(), spread, std::move(done));
   }
+  void check_degrade(Degrade to) const override;
+  void degrade(Degrade to, Acknowledge done) override;
+  std::shared_future<Warming> warm() override;
+  [[nodiscard]] CacheHealth health() const override;
 
  private:
   [[nodiscard]] bool may_run_here() const override;
   Flights run_here(FlightSpan flights) override;
   void limit(const std::shared_ptr<local::Read>& read, Duration timeout) override;
+  std::optional<detail::Outcome> screen(const detail::Entry& key, bool is_confirmed) override;
+  void on_joined(const std::shared_ptr<local::Flight>& flight) override;
+  detail::Outcome on_failed(local::Flight& flight, detail::SharedError error) noexcept override;
   void prepare(local::Flight& flight) noexcept override { filler_->prepare(flight); }
-  bool accept(local::Flight& flight, detail::Loaded& loaded) noexcept override {
-    return filler_->accept(flight, loaded);
-  }
+  bool accept(local::Flight& flight, detail::Loaded& loaded) noexcept override;
   void confirm(const std::function<void(bool)>& then) override;
 
   [[nodiscard]] LocalTier& local_tier() const override { return *cache_.tier; }
   [[nodiscard]] std::uint64_t fingerprint() const override { return cache_.fingerprint; }
   [[nodiscard]] Duration load_time() const override;
   bool serve(const std::shared_ptr<local::Flight>& flight, const SharedTier::Hit& hit) override;
-  void load(Flights flights) override {
-    cache_.source->submit(*this, std::move(flights), context_.owner.lock());
-  }
+  void load(Flights flights) override;
 
   Cache& cache_;
   std::unique_ptr<Filler> filler_;
-  Context context_;
+  SharedTier* shared_;
+  const Surroundings& around_;
+  Dispatcher& dispatcher_;
+  Tenant tenant_;
+  StandIns stand_ins_;
+  KeyLister lister_;
+  Warmer warmer_;
+  std::optional<Filter> filter_;
+  /// These two are made once, since a flood may need them a million times a second.
+  detail::SharedError filtered_;
+  detail::SharedError fallback_only_;
 };
 
 }  // namespace levee::engine

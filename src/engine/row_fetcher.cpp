@@ -18,10 +18,12 @@ Loaded load(detail::Space& space, const Entry& key, source::Fetched row,
   using enum source::Fetched::Status;
   if (row.status == failed) return {.error = std::make_shared<Error>(ErrorCode::source, row.text)};
   if (row.status == absent) return {.cacheable = row.cacheable};
+  const std::size_t size = row.text.size();
   try {
     return {.entry = binding.make_entry(space, key, row.text),
             .cacheable = row.cacheable,
-            .bytes = keeps_bytes ? std::move(row.text) : ""};
+            .bytes = keeps_bytes ? std::move(row.text) : "",
+            .size = size};
   } catch (...) {
     return {.error = detail::current_source_error()};
   }

@@ -8,6 +8,7 @@
 
 #include "engine/fingerprint.hpp"
 #include "engine/source.hpp"
+#include "engine/upkeep/key_lister.hpp"
 #include "engine/validate.hpp"
 #include "local/threads.hpp"
 
@@ -122,6 +123,8 @@ std::vector<SetUp::Delay> SetUp::link(std::span<Cache* const> caches, bool is_fi
         try {
           Links links = make_links(request_for(*cache));
           if (cache->query) add_new(links.needs, cache->query->needs());
+          if (std::string why = links.needs.empty() ? check_key_sources(*cache) : ""; !why.empty())
+            links.advice.push_back(std::move(why));
           linked.push_back({cache, std::move(links)});
         } catch (const source::Unreachable& error) {
           is_unreachable = true;

@@ -1,30 +1,23 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
+#include <vector>
 
-#include <levee/detail/loader.hpp>
 #include <levee/options.hpp>
 
 #include "engine/follower.hpp"
+#include "engine/guards/dispatcher.hpp"
 #include "engine/reporter.hpp"
-#include "engine/timers.hpp"
-#include "guard/budget.hpp"
-#include "local/worker_pool.hpp"
 #include "source/database.hpp"
 
 namespace levee::engine {
 
-using detail::Loader;
-
-/// A database or a group of loaders, with the threads and the budget that all its loads go through.
+/// A database or a group of loaders, with its feed and the guards that all its loads go through.
 class Source {
  public:
-  Source(std::string name, SourceOptions options, Timers& timers, Group& group, const Clock* clock,
-         OnStatus on_status);
+  Source(std::string name, SourceOptions options, const Surroundings& around, OnStatus on_status);
 
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
   [[nodiscard]] const SourceOptions& options() const noexcept { return options_; }
@@ -35,24 +28,19 @@ class Source {
   [[nodiscard]] source::sql::Database* server() const noexcept;
   /// Null if the source is not followed.
   [[nodiscard]] Follower* follower() const noexcept { return follower_.get(); }
+  [[nodiscard]] Warden& warden() noexcept { return warden_; }
+  [[nodiscard]] Dispatcher& dispatcher() noexcept { return dispatcher_; }
+
+  /// Threads for its caches' upkeep. A long scan must not hold up a refresh, so there are two sets.
+  [[nodiscard]] local::WorkerPool& filter_threads() noexcept { return filter_threads_; }
+  [[nodiscard]] local::WorkerPool& warming_threads() noexcept { return warming_threads_; }
 
   [[nodiscard]] SourceStatus status() const;
+  [[nodiscard]] SourceHealth health() const;
   /// What to change, a sentence each. Throws OptionError.
   std::vector<std::string> advice();
   /// For trouble that its follower does not know of. Empty when that is over.
   void set_trouble(std::string trouble);
-
-  /// The workers that this starts keep `owner` alive, since a loader may drop the node.
-  void submit(Loader& loader, Loader::Flights flights, const std::shared_ptr<void>& owner);
-
-  /// Whether this thread holds one of the source's permits.
-  [[nodiscard]] bool is_own_worker() const noexcept;
-  [[nodiscard]] bool has_spare_permit();
-  /// Loads the flights on this thread if a permit is spare, and else submits them.
-  void run_or_submit(Loader& loader, Loader::FlightSpan flights,
-                     const std::shared_ptr<void>& owner);
-  /// Loads one batch under this thread's permit. Returns the flights that it left.
-  Loader::Flights run(Loader& loader, Loader::FlightSpan flights);
 
   /// Fails the loads that wait, and cancels those that run.
   void begin_closing();
@@ -60,18 +48,10 @@ class Source {
   void finish_closing();
 
  private:
-  using Budget = guard::Budget<Loader, std::shared_ptr<local::Flight>>;
-
-  void start_workers(std::size_t count, const std::shared_ptr<void>& owner);
-  void work(const std::shared_ptr<void>& owner);
   void report_status();
-  void shed_overdue();
-  void watch_queue();
-  [[nodiscard]] detail::SharedError error(ErrorCode code, const std::string& what) const;
 
   std::string name_;
   SourceOptions options_;
-  Timers& timers_;
 
   mutable std::mutex trouble_mutex_;
   std::string trouble_;
@@ -79,12 +59,10 @@ class Source {
 
   std::unique_ptr<source::Database> database_;
   std::unique_ptr<Follower> follower_;
-
-  std::mutex mutex_;
-  Budget budget_;
-  Instant watched_deadline_ = detail::never;
-  std::atomic<bool> closed_{false};
-  local::WorkerPool workers_;
+  Warden warden_;
+  Dispatcher dispatcher_;
+  local::WorkerPool filter_threads_{"levee-filter", 2};
+  local::WorkerPool warming_threads_{"levee-warm", 8};
 };
 
 }  // namespace levee::engine

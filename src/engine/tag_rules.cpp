@@ -24,8 +24,7 @@ std::vector<std::string> spellings_in(const Json& row, const std::string& member
     if (each.is_structured())
       throw std::runtime_error(
           fmt::format("tags has {{{}}}, which is nested in the value", member));
-    if (!each.is_null())
-      spellings.push_back(each.is_string() ? each.get<std::string>() : each.dump());
+    if (!each.is_null()) spellings.push_back(ExactJson::spelling_of(each));
   };
   value.is_array() ? void(std::ranges::for_each(value, add)) : add(value);
   return spellings;

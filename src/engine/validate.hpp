@@ -8,6 +8,8 @@
 #include <levee/error.hpp>
 #include <levee/options.hpp>
 
+#include "key/pattern.hpp"
+
 // The ranges of settings, and the clashes within one table. Each throws OptionError naming the
 // setting within that table.
 
@@ -24,6 +26,16 @@ void check_tags(const CacheOptions& cache, const std::vector<std::string>& parts
 /// Whether a loader's types can do what its settings and its node ask.
 void check_codecs(const CacheOptions& cache, const std::vector<std::string>& parts,
                   const detail::Binding& binding, bool is_in_a_group);
+
+/// Whether the settings that need a callback, a Codec or a list of keys have one.
+void check_upkeep(const CacheOptions& cache, const detail::Binding& binding,
+                  const key::Pattern* pattern);
+
+/// It would otherwise show only when the source is down.
+void check_fallback(const CacheOptions& cache, const detail::Binding& binding);
+
+/// How old an entry may be for a scheduled refresh to leave it.
+Duration refresh_leeway(const CacheOptions& cache);
 
 /// Runs `check`, and adds to its OptionError the table, such as `cache` `user`, that it is about.
 template <class Check>

@@ -29,6 +29,8 @@ struct News {
   /// With this, every commit up to then has been reported, except under the watches in `troubles`.
   std::optional<Instant> complete_as_of{};
   std::map<std::size_t, std::string> troubles{};
+  /// From this one on, the watches have only now been taken in, and are whole for that reason.
+  std::size_t first_new_watch = SIZE_MAX;
   /// Why nothing can be heard.
   std::string outage{};
 };

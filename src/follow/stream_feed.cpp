@@ -129,6 +129,7 @@ source::Cancelled StreamFeed::stopped_or_late(Duration extra) const {
 News StreamFeed::listen() {
   Stream& stream = *stream_;
   std::vector<std::size_t> to_inspect;
+  const std::size_t first_new = stream.inspected;
   while (stream.inspected < watches_.size()) to_inspect.push_back(stream.inspected++);
   const bool should_ask = !to_inspect.empty() || await_news();
 
@@ -164,6 +165,7 @@ News StreamFeed::listen() {
   }
   if (!to_inspect.empty()) inspect(std::move(to_inspect), news);
   news.troubles = troubles_;
+  news.first_new_watch = first_new;
   return news;
 }
 

@@ -7,8 +7,14 @@ namespace levee::local {
 void Read::answer(std::size_t position, Outcome outcome) {
   std::unique_lock lock(mutex_);
   if (remaining_ == 0) return;
+  if (outcome.is_stale && !takes_stand_ins_) outcome = {.error = std::move(outcome.error)};
+  if (outcome.is_stale) outcome.error = nullptr;
   if (outcome.entry && room_ == 0) outcome = {.is_withheld = true};
   if (outcome.entry) room_ -= std::min<std::size_t>(room_, outcome.entry->weight());
+  if (outcome.is_stale) {
+    detail::Tallies& tallies = space_.tallies(detail::this_thread());
+    (outcome.tier == Tier::fallback ? tallies.fallback_reads : tallies.stale_reads).add();
+  }
   outcomes_[position] = std::move(outcome);
   answered_[position] = true;
   if (--remaining_ == 0) end(std::move(lock));
@@ -70,6 +76,18 @@ void Flight::subscribe(std::shared_ptr<Read> read, std::size_t position) {
   read->answer(position, outcome_);
 }
 
+void Flight::release_readers(const std::function<std::optional<Outcome>()>& find) {
+  std::unique_lock lock(mutex_);
+  const auto leaving = std::ranges::partition(
+      readers_, [](const auto& reader) { return !reader.first->takes_stand_ins(); });
+  const Readers readers(leaving.begin(), leaving.end());
+  readers_.erase(leaving.begin(), leaving.end());
+  lock.unlock();
+  const std::optional<Outcome> outcome = find();
+  for (const auto& [read, position] : readers)
+    outcome ? read->answer(position, *outcome) : subscribe(read, position);
+}
+
 void Flight::finish(const Outcome& outcome) {
   std::unique_lock lock(mutex_);
   if (finished_) return;
@@ -78,7 +96,7 @@ void Flight::finish(const Outcome& outcome) {
   const auto readers = std::exchange(readers_, {});
   lock.unlock();
 
-  if (basis_) basis_->end_refresh();
+  if (basis_ && !delays_next_refresh) basis_->end_refresh();
   if (kind_ == Kind::compute) finished_.notify_all();
   for (const auto& [read, position] : readers) read->answer(position, outcome);
 }

@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -19,13 +20,17 @@ using detail::Outcome;
 /// One reader's wait for several keys.
 class Read {
  public:
-  Read(std::size_t keys, std::size_t max_weight, detail::Loader::Completion done)
-      : outcomes_(keys),
+  Read(detail::Space& space, std::size_t keys, const detail::Loader::Terms& terms,
+       detail::Loader::Completion done)
+      : space_(space),
+        takes_stand_ins_(terms.takes_stand_ins),
+        outcomes_(keys),
         answered_(keys),
         remaining_(keys),
-        room_(max_weight),
+        room_(terms.max_weight),
         done_(std::move(done)) {}
 
+  [[nodiscard]] bool takes_stand_ins() const noexcept { return takes_stand_ins_; }
   void answer(std::size_t position, Outcome outcome);
   /// Answers what is still open with `error`. The loads go on for their other readers.
   void give_up(const detail::SharedError& error);
@@ -35,6 +40,8 @@ class Read {
  private:
   void end(std::unique_lock<std::mutex> lock);
 
+  detail::Space& space_;
+  bool takes_stand_ins_;
   std::mutex mutex_;
   std::vector<Outcome> outcomes_;
   std::vector<bool> answered_;
@@ -76,10 +83,23 @@ class Flight : public std::enable_shared_from_this<Flight> {
   void backdate(detail::Instant time) noexcept { backdated_ = time; }
   /// New readers may join only while these are valid. Null shuts them all out.
   void take_readers_while(std::shared_ptr<const detail::Tags> tags);
-  void take_readers_until(detail::Instant time) noexcept { closes_ = time; }
+  void take_readers_until(detail::Instant time) noexcept {
+    closes_ = std::min(closes_.load(), time);
+  }
   [[nodiscard]] bool takes_readers(detail::Instant now) const;
 
+  /// A flight that no reader has needed yet gives way to those that one has.
+  enum class Urgency : std::uint8_t { needed, background, queued_in_background };
+  std::atomic<Urgency> urgency{Urgency::needed};
+  [[nodiscard]] bool is_needed() const noexcept { return urgency == Urgency::needed; }
+  /// Its readers have waited long enough to prefer a stale value.
+  std::atomic<bool> is_overdue{false};
+  /// Someone else will end its basis' refresh.
+  std::atomic<bool> delays_next_refresh{false};
+
   // These are for whoever has the flight in hand.
+  /// Until it is needed, an entry of the shared tier will do only if it was loaded since then.
+  std::optional<detail::Instant> wanted_since{};
   /// The shared tier will not do.
   bool needs_source = false;
   bool is_fenced = false;
@@ -96,6 +116,8 @@ class Flight : public std::enable_shared_from_this<Flight> {
   void forbid_reentry() const;
 
   void subscribe(std::shared_ptr<Read> read, std::size_t position);
+  /// Gives those of its readers so far that take stand-ins what `find` then finds, and goes on.
+  void release_readers(const std::function<std::optional<Outcome>()>& find);
   /// Answers the readers. Only the first call counts.
   void finish(const Outcome& outcome);
   void wait_until_finished() const noexcept { finished_.wait(false); }
@@ -116,7 +138,8 @@ class Flight : public std::enable_shared_from_this<Flight> {
   std::shared_ptr<const detail::Tags> tags_;
   std::atomic<bool> finished_{false};
   Outcome outcome_;
-  std::vector<std::pair<std::shared_ptr<Read>, std::size_t>> readers_;
+  using Readers = std::vector<std::pair<std::shared_ptr<Read>, std::size_t>>;
+  Readers readers_;
 };
 
 }  // namespace levee::local

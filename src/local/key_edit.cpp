@@ -64,7 +64,8 @@ void KeyEdit::store(Entry& entry, bool is_use) noexcept {
       writer_.charge(pool, slot.role(), 0, entry.weight() - old_weight);
     }
     if (entry.deadline() < old.deadline()) {
-      writer_.announce({{static_cast<std::uint32_t>(key_.hash), 0}, pool, 0, entry.deadline()});
+      writer_.announce(
+          {{static_cast<std::uint32_t>(key_.hash), 0}, pool, 0, space_.held_until(entry)});
     }
   }
   writer_.release(space_, old, RemovalCause::replaced);
@@ -111,8 +112,10 @@ Slot KeyEdit::enrol(const Entry& entry) noexcept {
   }
   const std::uint16_t pool = space_.pool_of(entry);
   writer_.charge(pool, Role::small, 1, entry.weight());
-  writer_.announce(
-      {{static_cast<std::uint32_t>(key_.hash), serial}, pool, entry.weight(), entry.deadline()});
+  writer_.announce({{static_cast<std::uint32_t>(key_.hash), serial},
+                    pool,
+                    entry.weight(),
+                    space_.held_until(entry)});
   return {&entry, Role::small, serial};
 }
 
@@ -151,6 +154,14 @@ Outcome land(Space& space, Flight& flight, detail::Loaded loaded) noexcept {
   }
   flight.finish(outcome);
   return outcome;
+}
+
+detail::Guard lend(Space& space, detail::NewEntry entry) noexcept {
+  const Instant now = space.now();
+  space.date(*entry, now, Duration(0));
+  detail::Guard guard(entry.get());
+  LaneWriter(space.store(), now).retire(*entry.release());
+  return guard;
 }
 
 void abandon(Space& space, Flight& flight, const Outcome& outcome) noexcept {

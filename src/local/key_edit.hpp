@@ -104,6 +104,8 @@ class KeyEdit {
 
 /// Ends a flight: stores what it loaded if it is still the key's flight, and answers its readers.
 Outcome land(Space& space, Flight& flight, detail::Loaded loaded) noexcept;
+/// Hands readers an entry that is never stored.
+detail::Guard lend(Space& space, detail::NewEntry entry) noexcept;
 /// Ends a flight with `outcome`, and stores nothing.
 void abandon(Space& space, Flight& flight, const Outcome& outcome) noexcept;
 

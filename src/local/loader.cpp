@@ -28,14 +28,22 @@ bool is_joinable(const Space& space, const Flight* flight, Instant now) {
          !space.has_faded(flight->key(), flight->stamp().time, now) && flight->takes_readers(now);
 }
 
-Claim claim(Space& space, NewEntry& key) {
+void put_in_background(Flight& flight, Instant wanted_since) {
+  flight.urgency = Flight::Urgency::background;
+  flight.wanted_since = wanted_since;
+}
+
+/// With `since`, an older entry is no hit, and a new flight is in the background.
+Claim claim(Space& space, NewEntry& key, std::optional<Instant> since = std::nullopt) {
   const std::uint64_t hash = space.hash_of(*key);
   return KeyEdit::apply(space, space.key_of(*key, hash), space.now(), [&](KeyEdit& edit) -> Claim {
     // A load may have landed since the reader missed.
-    if (const Entry* entry = edit.usable_entry()) return {.hit = Guard(entry)};
+    if (const Entry* entry = edit.usable_entry(); entry != nullptr && entry->written() >= since)
+      return {.hit = Guard(entry)};
     if (is_joinable(space, edit.flight(), edit.now()))
       return {.flight = edit.flight()->shared_from_this()};
     auto flight = std::make_shared<Flight>(Flight::Kind::load, std::move(key), hash, edit.stamp());
+    if (since) put_in_background(*flight, *since);
     edit.begin(*flight);
     return {.flight = std::move(flight), .is_new = true};
   });
@@ -75,8 +83,8 @@ class Batch {
   }
 
   /// Returns the flights of the keys that have no answer yet.
-  template <class Accept>
-  [[nodiscard]] Loader::Flights land(std::vector<Loaded> loaded, Accept accept) const {
+  template <class Settle>
+  [[nodiscard]] Loader::Flights land(std::vector<Loaded> loaded, Settle settle) const {
     Loader::Flights left;
     const auto leave = [&](Flight& flight) {
       left.push_back(flight.shared_from_this());
@@ -84,10 +92,10 @@ class Batch {
     };
     for (std::size_t i = 0; i < leaders_.size(); ++i) {
       const auto [first, last] = followers_.equal_range(leaders_[i]);
-      if (i < loaded.size() && accept(*leaders_[i], loaded[i])) {
-        const Outcome outcome = local::land(space_, *leaders_[i], std::move(loaded[i]));
+      if (const std::optional<Outcome> outcome =
+              i < loaded.size() ? settle(*leaders_[i], loaded[i]) : std::nullopt) {
         std::for_each(first, last,
-                      [&](const auto& pair) { abandon(space_, *pair.second, outcome); });
+                      [&](const auto& pair) { abandon(space_, *pair.second, *outcome); });
       } else {
         std::for_each(first, last, [&](const auto& pair) { leave(*pair.second); });
         leave(*leaders_[i]);
@@ -136,7 +144,7 @@ Loader::Loader(Space& space, Fetcher fetcher)
 
 std::shared_ptr<local::Read> Loader::begin_read(std::size_t keys, const Terms& terms,
                                                 Completion done) {
-  auto read = std::make_shared<local::Read>(keys, terms.max_weight, std::move(done));
+  auto read = std::make_shared<local::Read>(space_, keys, terms, std::move(done));
   if (terms.timeout) limit(read, *terms.timeout);
   return read;
 }
@@ -162,6 +170,10 @@ Loader::Flights Loader::join(const std::shared_ptr<local::Read>& read, std::vect
         if (!is_confirmed) space_.erase(key);
         found.hit = space_.read_confirmed(key);
       }
+      if (auto outcome = found.hit ? std::nullopt : screen(*keys[position], is_confirmed)) {
+        read->answer(position, std::move(*outcome));
+        continue;
+      }
       if (!found.hit) found = claim(space_, keys[position]);
       if (found.is_new && !is_confirmed) found.flight->needs_source = true;
       if (found.hit) {
@@ -173,12 +185,30 @@ Loader::Flights Loader::join(const std::shared_ptr<local::Read>& read, std::vect
         flights.push_back(found.flight);
       }
       found.flight->subscribe(read, position);
+      if (!found.is_new) on_joined(found.flight);
     } catch (...) {
       read->answer(position, {.error = current_source_error()});
     }
   }
   return flights;
 }
+
+void Loader::reload(std::vector<NewEntry> keys, Instant since, Completion done) {
+  const auto read = begin_read(keys.size(), {.takes_stand_ins = false}, std::move(done));
+  Flights flights;
+  for (std::size_t position = 0; position < keys.size(); ++position) {
+    Claim found = claim(space_, keys[position], since);
+    if (found.hit) {
+      read->answer(position, {.entry = std::move(found.hit), .tier = Tier::local});
+      continue;
+    }
+    found.flight->subscribe(read, position);
+    if (found.is_new) flights.push_back(std::move(found.flight));
+  }
+  dispatch(std::move(flights));
+}
+
+Loader::Flights Loader::run_here(FlightSpan flights) { return run(flights, {}); }
 
 std::vector<Outcome> Loader::wait(std::vector<NewEntry> keys, std::optional<Duration> timeout,
                                   const Fetcher& fetcher) {
@@ -199,8 +229,7 @@ std::vector<Outcome> Loader::wait(std::vector<NewEntry> keys, std::optional<Dura
       const std::size_t count = std::min(flights.size() - next, max_batch());
       const FlightSpan batch =
           FlightSpan(flights).subspan(std::exchange(next, next + count), count);
-      const Flights left =
-          fetcher.fetch ? run(batch, fetcher, [] { return false; }) : run_here(batch);
+      const Flights left = fetcher.fetch ? run(batch, fetcher, {}) : run_here(batch);
       flights.insert(flights.end(), left.begin(), left.end());
     }
   } else {
@@ -220,11 +249,11 @@ bool Loader::answer(Flight& flight, Loaded loaded) noexcept {
 }
 
 void Loader::fail(FlightSpan flights, const SharedError& error) noexcept {
-  for (const auto& flight : flights) abandon(space_, *flight, {.error = error});
+  for (const auto& flight : flights) abandon(space_, *flight, on_failed(*flight, error));
 }
 
 Loader::Flights Loader::run(FlightSpan flights, const Fetcher& fetcher,
-                            const std::function<bool()>& cancelled) noexcept {
+                            const Caller& caller) noexcept {
   if (closed_) {
     fail(flights, shutdown_error());
     return {};
@@ -233,7 +262,7 @@ Loader::Flights Loader::run(FlightSpan flights, const Fetcher& fetcher,
   const std::vector<const Entry*> keys = batch.keys();
   if (keys.empty()) return {};
   for (Flight* flight : batch.leaders()) prepare(*flight);
-  std::vector<Loaded> loaded = fetch(keys, fetcher, cancelled);
+  std::vector<Loaded> loaded = fetch(keys, fetcher, caller);
   // Smaller batches of slow or large keys spread over more of the source's threads.
   if (loaded.size() < keys.size()) {
     max_batch_ = std::max<std::size_t>(1, loaded.size());
@@ -241,26 +270,36 @@ Loader::Flights Loader::run(FlightSpan flights, const Fetcher& fetcher,
     max_batch_ = std::min(fetcher_.max_batch, max_batch() + 1 + max_batch() / 8);
   }
   return batch.land(std::move(loaded),
-                    [this](Flight& flight, Loaded& one) { return accept(flight, one); });
+                    [this](Flight& flight, Loaded& one) -> std::optional<Outcome> {
+                      if (one.error) {
+                        Outcome outcome = on_failed(flight, std::move(one.error));
+                        abandon(space_, flight, outcome);
+                        return outcome;
+                      }
+                      if (!accept(flight, one)) return std::nullopt;
+                      return local::land(space_, flight, std::move(one));
+                    });
 }
 
 std::vector<Loaded> Loader::fetch(std::span<const Entry* const> keys, const Fetcher& fetcher,
-                                  const std::function<bool()>& cancelled) {
+                                  const Caller& caller) {
   Tallies& tallies = space_.tallies(this_thread());
   tallies.loads.add();
   tallies.loaded_keys.add(std::ssize(keys));
 
   const auto start = std::chrono::steady_clock::now();
   std::vector<Loaded> loaded;
+  SharedError error;
   try {
     if (!fetcher.fetch) throw std::logic_error("this cache was made without a loader");
-    loaded = fetcher.fetch(space_, keys, cancelled);
+    loaded = fetcher.fetch(space_, keys, caller.cancelled);
   } catch (...) {
-    const SharedError error = current_source_error();
+    error = current_source_error();
     loaded.resize(keys.size());
     for (Loaded& one : loaded) one.error = error;
   }
   const std::chrono::nanoseconds took = std::chrono::steady_clock::now() - start;
+  if (caller.on_return) caller.on_return(error);
   tallies.load_nanoseconds.add(took.count());
   is_slow_.store(std::chrono::floor<Duration>(took) > fetcher.quick, std::memory_order_relaxed);
   // Keys count as they are asked for, so those that were left are taken back.
@@ -290,6 +329,9 @@ void Loader::refresh(const Entry& entry) {
     }
     flight = std::make_shared<Flight>(Flight::Kind::load, std::move(key), ref.hash, edit.stamp(),
                                       Guard(&entry));
+    // Nodes differ a little on an entry's age.
+    const Duration age = *space_.options().lifetimes.refresh_after;
+    put_in_background(*flight, now - (age - age / 10).count());
     edit.begin(*flight);
   }
   dispatch({std::move(flight)});

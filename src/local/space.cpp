@@ -61,7 +61,8 @@ void Space::set_era(Era era) noexcept {
   quick_era_ = closed;
   era_ = era;
   const Lifetimes& lifetimes = options_.lifetimes;
-  if (!lifetimes.idle_ttl && !lifetimes.refresh_after && !options_.has_tags && !options_.is_strict)
+  if (!lifetimes.idle_ttl && !lifetimes.refresh_after && !options_.has_tags &&
+      !options_.is_strict && !is_hidden_)
     quick_era_ = Entry::kept_of(era);
 }
 
@@ -88,6 +89,25 @@ Guard Space::peek(const KeyRef& key) const {
   return {};
 }
 
+Guard Space::peek_stale(const KeyRef& key) const {
+  Guard found = store_.table.find(key, false);
+  const Instant time = now();
+  if (!found || !found->has_value() || !is_upheld(*found, time)) return {};
+  const std::optional<Doubt> doubt = doubt_of(*found);
+  if (!doubt) return {};
+  const Duration staleness = options_.lifetimes.max_staleness.value_or(Duration(0));
+  const Instant end = std::min({found->deadline(), doubt->since,
+                                std::max(doubt->proven_until, after(found->written(), staleness))});
+  return time < after(end, options_.lifetimes.grace) ? std::move(found) : Guard();
+}
+
+std::optional<Space::Doubt> Space::doubt_of(const Entry& entry) const {
+  const std::lock_guard lock(doubts_mutex_);
+  const std::size_t eras_ago = Entry::kept_of(era() - entry.era());
+  if (eras_ago > doubts_.size()) return std::nullopt;
+  return eras_ago == 0 ? Doubt{never, proven_until_} : doubts_[eras_ago - 1];
+}
+
 Entry* Space::allocate(std::size_t payload_size, bool has_value) {
   const std::size_t size = Entry::header_size(prefix_) + payload_size;
   void* block = store_.heap->allocate(InLane(store_.lanes).blocks(), size);
@@ -107,7 +127,7 @@ void Space::date(Entry& entry, Instant written, Duration lifetime) const noexcep
   lifetime = local::with_jitter(lifetime, lifetimes.jitter);
   entry.set_times(written, after(written, lifetime));
   if (lifetimes.idle_ttl) {
-    entry.idle_deadline().store(after(written, *lifetimes.idle_ttl), std::memory_order_relaxed);
+    entry.idle_deadline().store(after(now(), *lifetimes.idle_ttl), std::memory_order_relaxed);
   }
 }
 
@@ -129,22 +149,40 @@ bool Space::erase(const KeyRef& key) {
   });
 }
 
-void Space::clear(std::span<Space* const> spaces) {
+void Space::clear(std::span<Space* const> spaces, Cause cause) {
+  // An entry keeps only the low bits of its era, so none may last until those come round again.
+  constexpr Era half_cycle = Era{1} << (Entry::era_bits - 1);
+  constexpr std::size_t most_doubts = 64;
   if (spaces.empty()) return;
   local::Store& store = spaces.front()->store_;
   local::SoleWriter writer(store);
   const Lanes::Pause pause(store.lanes);
   for (Space* space : spaces) {
+    const Era next = space->era() + 1;
+    const std::lock_guard lock(space->doubts_mutex_);
+    std::vector<Doubt>& doubts = space->doubts_;
+    space->set_era(next);
+    if (cause == Cause::doubt && space->options_.lifetimes.grace > Duration(0) &&
+        next % half_cycle != 0) {
+      doubts.insert(doubts.begin(), {writer.now(), space->proven_until_});
+      if (doubts.size() > most_doubts) doubts.pop_back();
+      continue;
+    }
+    doubts.clear();
+    space->first_held_era_ = next;
     store.sweeper.add_dead_weight(static_cast<std::int64_t>(space->weight()));
     space->tallies_.for_each([](Tallies& tallies) {
       tallies.entries.set(0);
       tallies.weight.set(0);
     });
-    // An entry keeps only the low bits of its era, so none may last until those come round again.
-    constexpr Era half_cycle = Era{1} << (Entry::era_bits - 1);
-    space->set_era(space->era() + 1);
-    if (space->era() % half_cycle == 0) store.sweeper.purge_all(writer);
+    if (next % half_cycle == 0) store.sweeper.purge_all(writer);
   }
+}
+
+void Space::set_hidden(bool is_hidden) {
+  const std::lock_guard no_clears(store_.lock);
+  is_hidden_ = is_hidden;
+  set_era(era());
 }
 
 void Space::fade(Duration span) noexcept {
@@ -174,23 +212,28 @@ bool Space::set_pinned(const KeyRef& key, bool pinned) {
 }
 
 void Space::for_each(const std::function<void(const Entry&)>& visit) const {
+  for_each_held(store_, [&](const Entry& entry, unsigned /*heat*/) {
+    if (entry.space() == id_ && entry.has_value() && is_usable(entry, now())) visit(entry);
+  });
+}
+
+void Space::for_each_held(local::Store& store,
+                          const std::function<void(const Entry&, unsigned heat)>& visit) {
   // A split never moves an entry out of the group of buckets whose numbers end in the same bits.
-  const std::uint32_t groups = std::bit_floor(store_.table.bucket_count());
-  std::vector<Guard> found;
+  const std::uint32_t groups = std::bit_floor(store.table.bucket_count());
+  std::vector<std::pair<Guard, unsigned>> found;
   for (std::uint32_t group = 0; group < groups; ++group, found.clear()) {
     {
-      const std::lock_guard no_splits(store_.lock);
-      for (std::uint32_t bucket = group; bucket < store_.table.bucket_count(); bucket += groups) {
-        store_.table.lock(bucket).for_each([&](local::Seat seat) {
+      const std::lock_guard no_splits(store.lock);
+      for (std::uint32_t bucket = group; bucket < store.table.bucket_count(); bucket += groups) {
+        store.table.lock(bucket).for_each([&](local::Seat seat) {
           const Slot slot = seat.load();
-          if (slot.holds_entry() && slot.entry()->space() == id_) found.emplace_back(slot.entry());
+          if (!slot.holds_entry() || !store.space_of(*slot.entry()).holds(*slot.entry())) return;
+          found.emplace_back(slot.entry(), 2 * slot.hits() + (slot.role() == Role::small ? 0 : 1));
         });
       }
     }
-    const Instant time = now();
-    for (const Guard& entry : found) {
-      if (entry->has_value() && is_usable(*entry, time)) visit(*entry);
-    }
+    for (const auto& [entry, heat] : found) visit(*entry, heat);
   }
 }
 
@@ -226,7 +269,13 @@ Stats Space::stats() const {
           .evictions = total(&Tallies::evictions),
           .expirations = total(&Tallies::expirations),
           .shared_hits = total(&Tallies::shared_hits),
-          .foreign_entries = total(&Tallies::foreign_entries)};
+          .foreign_entries = total(&Tallies::foreign_entries),
+          .stale_reads = total(&Tallies::stale_reads),
+          .fallback_reads = total(&Tallies::fallback_reads),
+          .filtered_reads = total(&Tallies::filtered_reads),
+          .shed_keys = total(&Tallies::shed_keys),
+          .big_values = total(&Tallies::big_values),
+          .oversized_values = total(&Tallies::oversized_values)};
 }
 
 }  // namespace levee::detail

@@ -108,9 +108,10 @@ detail::Instant Sweeper::sweep(SoleWriter& writer, std::uint32_t bucket) noexcep
     const Seat ended = chain.find([&](Seat seat) {
       if (!seat.load().holds_entry()) return false;
       const Entry& entry = *seat.load().entry();
-      const detail::Instant deadline = entry.deadline();
+      const Space& space = store_.space_of(entry);
+      const detail::Instant deadline = space.held_until(entry);
       earliest = std::min(earliest, deadline);
-      return deadline <= writer.now() || !entry.is_of(store_.space_of(entry).era());
+      return deadline <= writer.now() || !space.holds(entry);
     });
     if (!ended) return earliest;
 

@@ -35,7 +35,7 @@ class Writer {
   /// is reported with that cause instead.
   void release(Space& space, Entry& entry, RemovalCause cause) noexcept {
     detail::Tallies& tallies = space.tallies(thread_);
-    if (!entry.is_of(space.era())) [[unlikely]] {
+    if (!space.holds(entry)) [[unlikely]] {
       cause = RemovalCause::cleared;
       store_.sweeper.add_dead_weight(-std::int64_t{entry.weight()});
     } else {

@@ -50,7 +50,7 @@ coherence::LogReply::Snapshot read_snapshot(Reply& parts) {
   coherence::LogReply::Snapshot snapshot{
       number_in(element(parts, 0)), read_floors(element(parts, 1)), read_floors(element(parts, 2))};
   for (Reply& fence : elements(element(parts, 3)))
-    snapshot.fences.push_back({0, span_in(element(fence, 0)), std::move(element(fence, 1).text)});
+    snapshot.kept.push_back({0, span_in(element(fence, 0)), std::move(element(fence, 1).text)});
   return snapshot;
 }
 
@@ -70,8 +70,8 @@ void add_arguments(coherence::LogRequest request, std::uint64_t fresh_name,
     add(floors->size());
     for (const auto& [subject, position] : *floors) add(subject, position);
   }
-  add(request.fences.size());
-  for (coherence::KeptFence& fence : request.fences) {
+  add(request.kept.size());
+  for (coherence::KeptRecord& fence : request.kept) {
     add(fence.id, fence.span.count());
     words.push_back(std::move(fence.record));
   }

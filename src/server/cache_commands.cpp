@@ -23,24 +23,27 @@ std::string list_caches(const engine::Keyspace& keyspace, Describe describe) {
 
 }  // namespace
 
-void run_clear(const Call& call) {
+const engine::TextCache* cache_named(const Call& call, std::string_view name) {
   const engine::Keyspace& keyspace = call.context.keyspace;
-  if (const engine::TextCache* cache = keyspace.named(call.arguments[1])) {
-    Duration spread(0);
-    try {
-      if (call.arguments.size() > 2) spread = config::parse_duration(excerpt(call.arguments[2]));
-    } catch (const std::invalid_argument& error) {
-      return call.reply().error(fmt::format("ERR the period to spread it over: {}", error.what()));
-    }
-    cache->loader->clear(spread,
-                         await_invalidation(call, [](resp::Writer out) { out.status("OK"); }));
-    // A read that is answered after the OK must also run after it.
-    if (spread > Duration(0)) call.replies.hold_commands();
-  } else {
-    call.reply().error(
-        fmt::format("ERR no cache is named '{}'; the caches are: {}", excerpt(call.arguments[1]),
-                    list_caches(keyspace, [](const auto& one) { return one.name; })));
+  if (const engine::TextCache* cache = keyspace.named(name)) return cache;
+  call.reply().error(fmt::format("ERR no cache is named '{}'; the caches are: {}", excerpt(name),
+                                 list_caches(keyspace, [](const auto& one) { return one.name; })));
+  return nullptr;
+}
+
+void run_clear(const Call& call) {
+  const engine::TextCache* const cache = cache_named(call, call.arguments[1]);
+  if (cache == nullptr) return;
+  Duration spread(0);
+  try {
+    if (call.arguments.size() > 2) spread = config::parse_duration(excerpt(call.arguments[2]));
+  } catch (const std::invalid_argument& error) {
+    return call.reply().error(fmt::format("ERR the period to spread it over: {}", error.what()));
   }
+  cache->loader->clear(spread,
+                       await_invalidation(call, [](resp::Writer out) { out.status("OK"); }));
+  // A read that is answered after the OK must also run after it.
+  if (spread > Duration(0)) call.replies.hold_commands();
 }
 
 void refuse_flush(const Call& call) {

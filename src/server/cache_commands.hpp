@@ -8,6 +8,9 @@
 
 namespace levee::server {
 
+/// Replies with an error, and gives null, if there is none.
+const engine::TextCache* cache_named(const Call& call, std::string_view name);
+
 void run_clear(const Call& call);
 void refuse_flush(const Call& call);
 void refuse_write(const Call& call);

@@ -4,6 +4,7 @@
 
 #include "server/cache_commands.hpp"
 #include "server/client_commands.hpp"
+#include "server/guard_commands.hpp"
 #include "server/info.hpp"
 #include "server/invalidating.hpp"
 
@@ -57,6 +58,9 @@ constexpr std::array commands{
     plain("levee.deltag", 1, any, run_deltag),
     plain("levee.fence", 1, any, run_fence),
     plain("levee.unfence", 2, any, run_unfence),
+    plain("levee.degrade", 3, 3, run_degrade),
+    plain("levee.warm", 1, 1, run_warm),
+    plain("levee.bigkeys", 0, 0, run_bigkeys),
     plain("info", 0, any, run_info),
     plain("echo", 1, 1, run_echo),
     plain("select", 1, 1, run_select),

@@ -122,22 +122,62 @@ void report_as_levee(Report& report, const engine::Keyspace& keyspace, const Tot
   report.field("source_queries", totals.stats.loads);
   report.field("source_keys", totals.stats.loaded_keys);
   report.field("source_failed_keys", totals.stats.failed_keys);
+  report.field("stale_reads", totals.stats.stale_reads);
+  report.field("fallback_reads", totals.stats.fallback_reads);
+  report.field("filtered_reads", totals.stats.filtered_reads);
+  report.field("shed_keys", totals.stats.shed_keys);
+  report.field("big_values", totals.stats.big_values);
+  report.field("oversized_values", totals.stats.oversized_values);
+}
+
+void report_sources(Report& report, const engine::Engine& engine) {
   report.section("Sources");
-  for (const auto& [name, is_followed, lag, trouble] : keyspace.status()) {
+  for (const auto& [name, is_followed, lag, trouble] : engine.status()) {
     const std::string prefix = name == "[shared]" ? "shared" : "source_" + as_field(name);
     report.field(prefix + "_status",
                  fmt::format("followed={:d},ok={:d},lag_ms={}", is_followed, trouble.empty(),
                              lag.value_or(Duration(-1)).count()));
     if (!trouble.empty()) report.field(prefix + "_trouble", text::on_one_line(trouble));
   }
+  for (const SourceHealth& source : engine.health()) {
+    const std::string prefix = "source_" + as_field(source.name);
+    report.field(prefix + "_health",
+                 fmt::format("level={},by_hand={},concurrency={},running={},waiting={}",
+                             to_string(source.level), to_string(source.by_hand), source.concurrency,
+                             source.running, source.waiting));
+    if (!source.reason.empty()) report.field(prefix + "_reason", text::on_one_line(source.reason));
+  }
+}
+
+void report_caches(Report& report, const engine::Keyspace& keyspace) {
   report.section("Caches");
   for (const engine::TextCache& cache : keyspace.caches()) {
+    const std::string name = as_field(cache.name);
     const Stats stats = cache.space->stats();
-    report.field(
-        "cache_" + as_field(cache.name),
-        fmt::format("entries={},bytes={},hits={},misses={},queries={},keys={},evictions={}",
-                    cache.space->size(), cache.space->weight(), stats.hits, stats.misses,
-                    stats.loads, stats.loaded_keys, stats.evictions));
+    const CacheHealth health = cache.loader->health();
+    report.field("cache_" + name,
+                 fmt::format("entries={},bytes={},hits={},misses={},queries={},keys={},evictions={}"
+                             ",by_hand={},stopped={:d},breaker_open={:d}",
+                             cache.space->size(), cache.space->weight(), stats.hits, stats.misses,
+                             stats.loads, stats.loaded_keys, stats.evictions,
+                             to_string(health.by_hand), health.is_stopped, health.is_breaker_open));
+    const auto add = [&](const char* kind, const std::string& figures, const std::string& trouble) {
+      report.field(kind + name, figures);
+      if (!trouble.empty()) report.field(kind + name + "_trouble", text::on_one_line(trouble));
+    };
+    if (const auto& filter = health.filter) {
+      add("filter_",
+          fmt::format("complete={:d},keys={},bytes={}", filter->is_complete, filter->keys,
+                      filter->bytes),
+          filter->trouble);
+    }
+    if (const auto& warming = health.warming) {
+      add("warm_",
+          fmt::format("running={:d},keys={},done={},failed={},since_success_ms={}",
+                      warming->is_running, warming->keys, warming->done, warming->failed,
+                      warming->since_success.value_or(Duration(-1)).count()),
+          warming->trouble);
+    }
   }
 }
 
@@ -148,6 +188,8 @@ void run_info(const Call& call) {
   Report report(call.arguments.subspan(1));
   report_as_redis(report, call.context, totals);
   report_as_levee(report, call.context.keyspace, totals);
+  report_sources(report, call.context.keyspace.engine());
+  report_caches(report, call.context.keyspace);
   call.reply().document(report.text());
 }
 

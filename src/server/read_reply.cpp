@@ -12,6 +12,7 @@ bool is_present(const Outcome& outcome) { return outcome.entry && outcome.entry-
 /// As Redis does: -2 for no such key, -1 for no expiry, and rounded to the nearest `unit`.
 std::int64_t time_to_live(const Outcome& outcome, detail::Instant now, std::int64_t unit) {
   if (!is_present(outcome)) return -2;
+  if (outcome.is_stale) return 0;
   if (outcome.entry->deadline() == detail::never) return -1;
   return (std::max<std::int64_t>(0, outcome.entry->deadline() - now) + unit / 2) / unit;
 }
@@ -21,13 +22,14 @@ void write_details(resp::Writer out, const Outcome& outcome, detail::Instant now
   out.bulk("value");
   write_value(out, outcome.entry);
   out.bulk("tier");
-  out.bulk(outcome.tier == Tier::local    ? "local"
-           : outcome.tier == Tier::shared ? "shared"
-                                          : "source");
+  out.bulk(outcome.tier == Tier::local      ? "local"
+           : outcome.tier == Tier::shared   ? "shared"
+           : outcome.tier == Tier::fallback ? "fallback"
+                                            : "source");
   out.bulk("age_ms");
   out.integer(outcome.entry ? outcome.entry->age(now).count() : 0);
   out.bulk("stale");
-  out.boolean(false);  // no cache serves an entry past its life or its proof
+  out.boolean(outcome.is_stale);
 }
 
 }  // namespace

@@ -170,7 +170,10 @@ void Session::read(const Request& request, detail::Instant now) {
 void Session::invalidate(const Request& request) {
   const std::size_t count = request.argument_count - 1;
 
-  if (batch_.keys[request.first_key].cache->loader->is_alone() && client_.fences.empty()) {
+  bool only_erases = client_.fences.empty();
+  for (std::size_t i = 0; i < count; ++i)
+    only_erases = only_erases && batch_.keys[request.first_key + i].cache->loader->only_erases();
+  if (only_erases) {
     for (std::size_t i = 0; i < count; ++i) batch_.keys[request.first_key + i].erase();
     // Whether a key happened to be in memory is no business of the client's.
     resp::Writer(replies_.tail(), client_.protocol).integer(static_cast<std::int64_t>(count));

@@ -5,7 +5,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(levee_clients REQUIRED IMPORTED_TARGET ${levee_client_modules})
 
 levee_library(source
-  SOURCES database.cpp planning.cpp row_json.cpp table.cpp url.cpp
+  SOURCES database.cpp planning.cpp row_json.cpp table.cpp table_scan.cpp url.cpp
           http/address.cpp http/client.cpp http/service.cpp
           sql/batch.cpp sql/connection.cpp sql/database.cpp sql/plan.cpp sql/pool.cpp sql/query.cpp
           sql/reader.cpp sql/replicas.cpp sql/select.cpp sql/tokens.cpp sql/values.cpp sql/vendor.cpp

@@ -45,6 +45,8 @@ class Query {
   /// The cache's key pattern. Under `table`, the placeholders have their columns' types.
   [[nodiscard]] virtual const key::Pattern& pattern() const = 0;
   [[nodiscard]] virtual bool takes_batches() const { return true; }
+  /// If not, the source runs a query for each key of a batch.
+  [[nodiscard]] virtual bool reads_sets() const { return true; }
 
   /// One answer per key, in order, in one trip to the database. It sees every commit that finished
   /// before the call. Blocks; any number of threads may call it. Throws if the whole batch fails.
@@ -58,6 +60,8 @@ class Query {
   /// What to change so that it serves well.
   virtual std::vector<std::string> advice() { return {}; }
 };
+
+using OnKey = std::function<void(key::Parts&)>;
 
 /// A database, or a service, that Levee only reads. It outlives its queries.
 class Database {
@@ -75,6 +79,14 @@ class Database {
   virtual std::vector<Table> tables() = 0;
   /// A table or a view. Throws OptionError naming `setting` if there is none.
   virtual Table table(const std::string& name, const char* setting) = 0;
+
+  /// `name` as an identifier.
+  [[nodiscard]] virtual std::string quote(std::string_view name) const = 0;
+  /// How many columns a SELECT gives. Throws OptionError naming {"query"} if it is no such thing.
+  virtual std::size_t count_columns(const std::string& select) = 0;
+  /// Streams its rows as the parts of keys, less those with a NULL. It sees every commit that
+  /// finished before the call, and may run for `longest_scan`. Throws if it does not get them all.
+  virtual void scan(const std::string& select, const Cancelled& cancelled, const OnKey& on_key) = 0;
 
   /// What to change so that Levee and the database work well together, a sentence each.
   virtual std::vector<std::string> advice() { return {}; }

@@ -31,6 +31,8 @@ constexpr Duration inspection_time(Duration timeout) {
   return std::max<Duration>(timeout, std::chrono::seconds(2));
 }
 
+inline constexpr Duration longest_scan = std::chrono::minutes(10);
+
 /// Becomes true once `span` has passed, on the system's clock.
 inline Cancelled after(Duration span) {
   return [span, start = std::chrono::steady_clock::now()] {

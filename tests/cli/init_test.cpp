@@ -14,7 +14,7 @@ TEST_F(Init, WritesACacheForEachTable) {
              create table pages (site text, path text, body, primary key (site, path));
              create view names as select name from Users;
              create virtual table search using fts5(body))");
-  EXPECT_THAT(init(), testing::EndsWith("[source.shop]\nurl = \"sqlite:" + database.string() + R"("
+  EXPECT_THAT(init(), testing::HasSubstr("[source.shop]\nurl = \"sqlite:" + database.string() + R"("
 
 [cache.users]
 key = "users:{Id}"
@@ -28,7 +28,7 @@ key = "pages:{site}:{path...}"
 source = "shop"
 table = "pages"
 columns = ["site", "path", "body"]
-)"));
+# When the database is down)"));
   EXPECT_EQ(program({"init", "sqlite:" + database.string()}).output, init());
 }
 

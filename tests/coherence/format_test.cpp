@@ -102,7 +102,26 @@ TEST(StoredFormat, RecordWithEveryKindOfEvent) {
 TEST(StoredFormat, RecordOfALaterFormatOrWithAnUnknownKindIsMalformed) {
   EXPECT_THROW(Record::decode(from_hex("02") + stored_record.substr(1)), text::Malformed);
   EXPECT_THROW(Record::decode(stored_record + from_hex("0000")), text::Malformed);
-  EXPECT_THROW(Record::decode(stored_record + from_hex("0a00")), text::Malformed);
+  EXPECT_THROW(Record::decode(stored_record + from_hex("0b00")), text::Malformed);
+}
+
+TEST(StoredFormat, RecordWithAnOrderAndADoubt) {
+  const std::string bytes = from_hex(
+      "01"
+      "0000000000000001"
+      "0000000000000002"
+      "03"
+      "ca"
+      "03633a75"
+      "036f6666"
+      "07000000"
+      "c3"
+      "0175"
+      "00"
+      "01000000");
+  const std::vector<Event> events{{Event::Kind::order, "c:u", "off", 7}, Event::doubt("u")};
+  EXPECT_EQ((Record{1, 2, 3, events}.encode()), bytes);
+  EXPECT_EQ(Record::decode(bytes).events, events);
 }
 
 TEST(StoredFormat, ItemOfEachKind) {

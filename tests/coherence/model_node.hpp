@@ -216,6 +216,8 @@ class ModelNode final : private Member::Host {
     flight = std::make_shared<Flight>(row, world_.now(),
                                       Claim(row.cache, row.id, 1, world_.name(), world_.now() + 60),
                                       std::vector{reader});
+    // As a refresh does, whose fill replaces an entry and not a lease.
+    if (world_.has_faults && world_.one_in(5)) flight->claim.want_since(world_.now() - 10);
     is_confirmed&& is_proven(row) ? look_up(flight) : load(flight);
   }
 

@@ -64,7 +64,7 @@ class ModelLog {
     if (request.applied.lineage != lineage_ || !can_go_on || applied < first_) {
       reply.snapshot = {
           applied = first_, {cleared_.begin(), cleared_.end()}, {tags_.begin(), tags_.end()}};
-      for (const auto& [id, fence] : fences_) reply.snapshot->fences.push_back(fence);
+      for (const auto& [id, fence] : fences_) reply.snapshot->kept.push_back(fence);
     }
     for (auto record = after(applied); record != records_.end() && reply.records.size() < 6;
          ++record)
@@ -123,7 +123,7 @@ class ModelLog {
     for (const auto& [subject, position] : request.cleared)
       cleared_[subject] = std::max(cleared_[subject], position == 0 ? head_ : position);
     for (const auto& [subject, position] : request.tags) tags_[subject] = head_;
-    for (const KeptFence& fence : request.fences)
+    for (const KeptRecord& fence : request.kept)
       fence.span == Duration(0) ? void(fences_.erase(fence.id)) : void(fences_[fence.id] = fence);
   }
 
@@ -148,7 +148,7 @@ class ModelLog {
   std::map<std::uint64_t, Seen> members_;
   Records records_;
   std::map<Subject, Position> cleared_, tags_;
-  std::map<std::uint64_t, KeptFence> fences_;
+  std::map<std::uint64_t, KeptRecord> fences_;
 };
 
 /// A shared tier of one partition.

@@ -47,6 +47,11 @@ TEST(Config, ReadsEverySetting) {
       url = "sqlite:/data/shop.db"
       follow = true
       max_concurrency = 4
+      max_rate = 900
+      max_concurrency_total = 32
+      slow_call = "100ms"
+      warning_below = "99%"
+      error_below = 0.5
       max_queue = 1_000
       timeout = "250ms"
       replicas = ["mysql://a/shop", "mysql://b/shop"]
@@ -85,7 +90,8 @@ TEST(Config, ReadsEverySetting) {
   EXPECT_THAT(config.node.sources.at("shop"),
               testing::FieldsAre("sqlite:/data/shop.db", true, 4U, 1000U, 250ms,
                                  ElementsAre("mysql://a/shop", "mysql://b/shop"),
-                                 ElementsAre(testing::Pair("Accept", "text/plain")), "etc/ca.pem"));
+                                 ElementsAre(testing::Pair("Accept", "text/plain")), "etc/ca.pem",
+                                 900U, 32U, 100ms, 0.99, 0.5));
   const CacheOptions& user = config.node.caches.at("user");
   EXPECT_THAT(
       std::tie(user.key, user.source, user.table, user.columns, user.query, user.rows, user.path),
@@ -97,6 +103,53 @@ TEST(Config, ReadsEverySetting) {
               testing::FieldsAre(5s, true, ElementsAre("team:{team}"), "2", false));
   EXPECT_THAT(config.node.shared, testing::FieldsAre("memcached://a", "shop", "redis://b",
                                                      ReadFrom::replicas, 1s, "etc/redis.pem"));
+}
+
+TEST(Config, ReadsTheSettingsThatProtectASource) {
+  const Config config = parse(R"(
+      server = { state_dir = "state", webhook = "https://hooks.example/x" }
+      [cache.a]
+      bloom = true
+      all_keys = "select 1"
+      refresh_after = "1m"
+      refresh_every = "2m"
+      idle_ttl = "3m"
+      stale_if_error = "4m"
+      soft_timeout = "5ms"
+      fallback = '{"a":1}'
+      priority = "Essential"
+      warn_value_size = "1KB"
+      max_value_size = "1MB")");
+  const CacheOptions& a = config.node.caches.at("a");
+  EXPECT_EQ(config.node.state_dir, "etc/state");
+  EXPECT_EQ(config.node.webhook, "https://hooks.example/x");
+  EXPECT_THAT(
+      std::tie(a.bloom, a.all_keys, a.refresh_after, a.refresh_every, a.idle_ttl, a.stale_if_error,
+               a.soft_timeout, a.fallback, a.priority, a.warn_value_size, a.max_value_size),
+      testing::FieldsAre(true, "select 1", 1min, 2min, 3min, 4min, 5ms, R"({"a":1})",
+                         Priority::essential, 1000U, 1'000'000U));
+}
+
+TEST(Config, ReadsEachFormOfWarmAndTtlBy) {
+  const auto cache = [](const std::string& line) {
+    return parse("[cache.a]\n" + line).node.caches.at("a");
+  };
+  EXPECT_TRUE(cache("warm = 'All'").warm.all);
+  EXPECT_TRUE(cache("warm = true").warm.all);
+  EXPECT_THAT(cache("warm = ['a:1']").warm.keys, ElementsAre("a:1"));
+  EXPECT_EQ(cache("warm = 'select 1'").warm.query, "select 1");
+  EXPECT_EQ(cache("ttl_by = 'seconds'").ttl_by.column, "seconds");
+  EXPECT_THAT(cache("ttl_by.tier.star = '1h'").ttl_by,
+              testing::FieldsAre("tier", ElementsAre(testing::Pair("star", 1h))));
+  const auto noon = std::chrono::sys_days(2030y / 1 / 2) + 12h;
+  EXPECT_THAT(cache("warm_at = 2030-01-02T20:00:00+08:00").warm_at, ElementsAre(noon));
+  EXPECT_THAT(cache("warm_at = ['2030-01-02 12:00:00Z', 2030-01-02T11:30:01-00:30]").warm_at,
+              ElementsAre(noon, noon + 1s));
+  for (const char* line : {"warm = 'a:1'", "warm_at = 2030-01-02T12:00:00", "warm_at = 'noon'",
+                           "ttl_by = { star = '1h' }", "priority = 1"}) {
+    EXPECT_THAT(refusal(std::string("[cache.a]\n") + line),
+                AllOf(StartsWith("levee.toml:2: "), HasSubstr("write ")));
+  }
 }
 
 TEST(Config, ReadsDependenciesInEachWayThatTomlAllows) {

@@ -2,7 +2,7 @@
 levee_test(databases CONCURRENT UNDISCOVERED
   SOURCES batches_test.cpp chinook_test.cpp connecting_test.cpp dependencies_test.cpp
           faults_test.cpp following_test.cpp keys_test.cpp mysql_test.cpp postgres_test.cpp
-          random_test.cpp replicas_test.cpp set_up_test.cpp values_test.cpp
+          random_test.cpp replicas_test.cpp scanning_test.cpp set_up_test.cpp values_test.cpp
   LINKS levee::levee)
 target_compile_definitions(databases_test PRIVATE LEVEE_PROGRAM="$<TARGET_FILE:levee_program>")
 add_dependencies(databases_test levee_program)

@@ -188,9 +188,8 @@ TEST_F(Sqlite, AKeyThatNeverEndsDoesNotFailTheKeysBatchedWithIt) {
     clock->advance(80ms);
     return reader.wait_for(0s) == std::future_status::ready;
   }));
-  const auto results = reader.get();
-  EXPECT_EQ(std::ranges::count_if(results, &Result<std::string>::has_value), 3);
-  EXPECT_THAT(results[1].error().what(), HasSubstr("(timeout)"));
+  EXPECT_THAT(reader.get()[1].error().what(), HasSubstr("(timeout)"));
+  for (const auto& result : counts.get_many({1, 3, 4})) EXPECT_EQ(result.tier(), Tier::local);
 }
 
 TEST_F(Sqlite, ACacheThatFailsToOpenLeavesItsNameFree) {

@@ -20,7 +20,8 @@ levee_fuzzer(reply levee::resp)
 levee_fuzzer(resp levee::resp)
 levee_fuzzer(source_text levee::source)
 
-# One file, to spare building the whole engine with sanitizers.
+# Two files, to spare building the whole engine with sanitizers.
 find_package(nlohmann_json REQUIRED)
-target_sources(coherence_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src/engine/tag_rules.cpp)
+target_sources(coherence_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src/engine/tag_rules.cpp
+                                      ${PROJECT_SOURCE_DIR}/src/engine/upkeep/state_file.cpp)
 target_link_libraries(coherence_fuzz PRIVATE nlohmann_json::nlohmann_json fmt::fmt)

@@ -13,6 +13,7 @@
 #include "coherence/item.hpp"
 #include "coherence/wire.hpp"
 #include "engine/tag_rules.hpp"
+#include "engine/upkeep/state_file.hpp"
 #include "log/format.hpp"
 #include "resp/reply_parser.hpp"
 
@@ -85,7 +86,7 @@ void try_answer(const resp::Reply& reply) {
     require(answer.lineage_age >= Duration(0));
     for (const auto& [position, record] : answer.records) try_record(record);
     if (!answer.snapshot) return;
-    for (const KeptFence& fence : answer.snapshot->fences) require(fence.span >= Duration(0));
+    for (const KeptRecord& fence : answer.snapshot->kept) require(fence.span >= Duration(0));
   } catch (const Malformed&) {
     return;
   }
@@ -131,8 +132,19 @@ void try_tag_rule(std::string_view text) {
   }
 }
 
+void try_state_file(std::string_view bytes) {
+  // With a right checksum too, which a fuzzer would never find.
+  for (const std::string& file : {std::string(bytes), engine::encode_state({std::string(bytes)})}) {
+    try {
+      require(engine::encode_state(engine::decode_state(file)) == file);
+    } catch (const std::runtime_error& error) {
+      require(std::string_view(error.what()).starts_with("it is "));
+    }
+  }
+}
+
 void try_input(std::uint8_t choice, std::string_view bytes) {
-  switch (choice % 5) {
+  switch (choice % 6) {
     case 0:
       return try_record(bytes);
     case 1:
@@ -142,6 +154,8 @@ void try_input(std::uint8_t choice, std::string_view bytes) {
       return try_mark(bytes);
     case 3:
       return try_replies(bytes);
+    case 4:
+      return try_state_file(bytes);
     default:
       return try_tag_rule(bytes);
   }

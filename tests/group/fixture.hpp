@@ -32,6 +32,7 @@ class Rows {
 
   std::optional<std::string> load(const std::string& key) {
     ++loads;
+    if (is_down) throw std::runtime_error("the database is down");
     std::unique_lock lock(mutex_);
     const std::string value = values_.contains(key) ? values_[key] : "old";
     lock.unlock();
@@ -40,6 +41,7 @@ class Rows {
   }
 
   std::atomic<std::size_t> loads{0};
+  std::atomic<bool> is_down{false};
   /// Holds loads after they have read.
   std::atomic<Gate*> gate{nullptr};
 
@@ -78,11 +80,10 @@ class GroupTest : public testing::Test {
 
   Peer& start() {
     NodeOptions node_options{.shared = shared};
-    node_options.sources["rows"].timeout = 60s;
+    node_options.sources["rows"] = budget;
     Node node(std::move(node_options));
     auto texts = node.cache<std::string, std::string>(
-        "texts", options, [this](const std::string& key) { return rows.load(key); },
-        [](const std::string& value) { return std::vector{value}; });
+        "texts", options, [this](const std::string& key) { return rows.load(key); }, callbacks);
     return peers.emplace_back(Peer{std::move(node), std::move(texts)});
   }
 
@@ -112,6 +113,9 @@ class GroupTest : public testing::Test {
   // Generous, so that a slow machine does not pass for an outage.
   SharedOptions shared{.url = redis.url(), .timeout = 5s};
   CacheOptions options{.source = "rows", .ttl = 1h, .max_staleness = 4s};
+  SourceOptions budget{.timeout = 60s};
+  Callbacks<std::string, std::string> callbacks{
+      .tags = [](const std::string& value) { return std::vector{value}; }};
   std::deque<Peer> peers;
 
  private:

@@ -14,6 +14,7 @@ struct HttpRequest {
   std::string target;
   /// The request line and the headers.
   std::string head;
+  std::string body{};
 };
 
 /// `headers` are whole lines.
@@ -41,6 +42,12 @@ class HttpServer {
   std::atomic<int> hangups{0};
 
  private:
+  static std::size_t body_size(const std::string& head) {
+    const std::string field = "\nContent-Length: ";
+    const std::size_t at = head.find(field);
+    return at == std::string::npos ? 0 : std::stoul(head.substr(at + field.size()));
+  }
+
   void serve(const Socket& client, const std::atomic<bool>& is_closing) {
     ++connections;
     for (std::string head; !is_closing;) {
@@ -48,9 +55,12 @@ class HttpServer {
       const std::string more = client.receive();
       hangups += more.empty() ? 1 : 0;
       if (more.empty()) return;
-      if (!head.append(more).ends_with("\r\n\r\n")) continue;
-      const std::string response =
-          answer_({head.substr(4, head.find(' ', 4) - 4), std::exchange(head, {})});
+      const std::size_t end = head.append(more).find("\r\n\r\n");
+      if (end == std::string::npos || head.size() < end + 4 + body_size(head)) continue;
+      const std::size_t target = head.find(' ') + 1;
+      const std::string response = answer_({head.substr(target, head.find(' ', target) - target),
+                                            head.substr(0, end + 4), head.substr(end + 4)});
+      head.clear();
       if (!client.write(response) || response.find("Connection: close") != std::string::npos)
         return;
     }

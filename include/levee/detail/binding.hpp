@@ -5,48 +5,88 @@
 #include <string_view>
 #include <vector>
 
+#include <levee/callbacks.hpp>
 #include <levee/codec.hpp>
 #include <levee/detail/key_binding.hpp>
 #include <levee/detail/layout.hpp>
 
 namespace levee::detail {
 
-/// How a cache's entries relate to bytes: a row's JSON, or what the shared tier has. A function is
-/// null where the types do not allow it.
+/// How a cache's entries relate to bytes, which are a row's JSON or what the shared tier has, and
+/// to its `Callbacks`. A function is null where there is none, or the types do not allow it.
 struct Binding {
+  using Keys = std::function<void(Space&, const std::function<void(const Entry& key)>& each)>;
+
   KeyBinding key;
   std::function<NewEntry(Space&, const Entry& key, std::string_view bytes)> make_entry{};
-  /// These two are for an app's loader.
+  /// Throws if `make_entry` would.
+  std::function<void(std::string_view bytes)> check_bytes{};
+  /// For an app's loader.
   std::function<std::string(const Entry&)> encode{};
+
   std::function<std::vector<std::string>(const Entry&)> tags_of{};
+  std::function<Duration(const Entry&)> ttl_by{};
+  std::function<NewEntry(Space&, const Entry& key)> fallback{};
+  Keys all_keys{};
+  Keys warm{};
 };
 
 template <class K, class V>
-NewEntry decode_entry(Space& space, const Entry& key, std::string_view bytes) {
-  return Layout<K, V>::make_weighed(space, Layout<K, V>::key(key), Codec<V>::decode(bytes));
+void bind_decoding(Binding& binding) {
+  binding.make_entry = [](Space& space, const Entry& key, std::string_view bytes) {
+    return Layout<K, V>::make_weighed(space, Layout<K, V>::key(key), Codec<V>::decode(bytes));
+  };
+  binding.check_bytes = [](std::string_view bytes) { static_cast<void>(Codec<V>::decode(bytes)); };
 }
 
 template <class K, class V>
-Binding make_row_binding() {
-  static_assert(is_made_of_parts<K>,
-                "the key of a SQL cache is an integer, a std::string, or a tuple or pair of those");
-  return {make_key_binding<K, V>(), decode_entry<K, V>};
+Binding::Keys bind_keys(typename Callbacks<K, V>::Keys keys) {
+  if (!keys) return nullptr;
+  return [keys = std::move(keys)](Space& space, const auto& each) {
+    keys([&](KeyView<K> key) { each(*Layout<K, V>::make(space, key)); });
+  };
 }
 
-template <class K, class V, class TagsOf>
-Binding make_loader_binding(TagsOf tags_of) {
+template <class K, class V>
+Binding bind_callbacks(Callbacks<K, V> callbacks) {
   using Entries = Layout<K, V>;
-  Binding binding{make_key_binding<K, V>()};
-  if constexpr (HasCodec<V>) {
-    binding.make_entry = decode_entry<K, V>;
-    binding.encode = [](const Entry& entry) -> std::string {
-      return Codec<V>::encode(Entries::value(entry));
+  Binding binding{.key = make_key_binding<K, V>(),
+                  .all_keys = bind_keys<K, V>(std::move(callbacks.all_keys)),
+                  .warm = bind_keys<K, V>(std::move(callbacks.warm))};
+  if (callbacks.tags) {
+    binding.tags_of = [tags = std::move(callbacks.tags)](const Entry& entry) {
+      return tags(Entries::value(entry));
     };
   }
-  if constexpr (!std::is_null_pointer_v<TagsOf>) {
-    binding.tags_of = [tags_of =
-                           std::move(tags_of)](const Entry& entry) -> std::vector<std::string> {
-      return tags_of(Entries::value(entry));
+  if (callbacks.ttl_by) {
+    binding.ttl_by = [ttl_by = std::move(callbacks.ttl_by)](const Entry& entry) {
+      return ttl_by(Entries::key(entry), Entries::value(entry));
+    };
+  }
+  if (callbacks.fallback) {
+    binding.fallback = [fallback = std::move(callbacks.fallback)](Space& space, const Entry& key) {
+      return Entries::make_weighed(space, Entries::key(key), fallback(Entries::key(key)));
+    };
+  }
+  return binding;
+}
+
+template <class K, class V>
+Binding make_row_binding(Callbacks<K, V> callbacks = {}) {
+  static_assert(is_made_of_parts<K>,
+                "the key of a SQL cache is an integer, a std::string, or a tuple or pair of those");
+  Binding binding = bind_callbacks(std::move(callbacks));
+  bind_decoding<K, V>(binding);
+  return binding;
+}
+
+template <class K, class V>
+Binding make_loader_binding(Callbacks<K, V> callbacks) {
+  Binding binding = bind_callbacks(std::move(callbacks));
+  if constexpr (HasCodec<V>) {
+    bind_decoding<K, V>(binding);
+    binding.encode = [](const Entry& entry) -> std::string {
+      return Codec<V>::encode(Layout<K, V>::value(entry));
     };
   }
   return binding;

@@ -35,6 +35,9 @@ struct Outcome {
   Tier tier = Tier::source;
   /// The key was loaded, but the read had no room for it. Its reader must ask again.
   bool is_withheld = false;
+  /// As `Result::stale`. The error that such a value stands in for, if any, comes with it as far as
+  /// the read.
+  bool is_stale = false;
 };
 
 /// What a source gave for one key. With neither an entry nor an error, the key is absent.
@@ -51,6 +54,8 @@ struct Loaded {
   bool is_shareable = true;
   /// The value as bytes, if the cache needs those.
   std::string bytes{};
+  /// How many those are or would be, if that is known.
+  std::size_t size = 0;
   std::vector<std::uint64_t> tags{};
   /// How many tags the node had invalidated when the load began.
   std::uint64_t tags_since = 0;
@@ -81,6 +86,8 @@ class Loader {
   /// How a reader waits.
   struct Terms {
     std::optional<Duration> timeout{};
+    /// If not, it waits for the load itself, and gets its error.
+    bool takes_stand_ins = true;
     /// Entries that come once it holds this much weight are withheld.
     std::size_t max_weight = SIZE_MAX;
   };
@@ -106,6 +113,9 @@ class Loader {
   /// thread and perhaps at once; it must be quick. Returns the loads that the caller must dispatch.
   [[nodiscard]] Flights join(std::vector<NewEntry> keys, const Terms& terms, Completion done);
 
+  /// Loads, in the background, those of the keys that have no entry written since then.
+  void reload(std::vector<NewEntry> keys, Instant since, Completion done);
+
   /// Has the flights loaded, or failed, on another thread.
   virtual void dispatch(Flights flights) = 0;
 
@@ -116,9 +126,16 @@ class Loader {
   /// Runs an app's callback where it cannot hold up a load.
   virtual void deliver(std::function<void()> callback) = 0;
 
+  /// Whoever has a call made.
+  struct Caller {
+    std::function<bool()> cancelled = [] { return false; };
+    /// Told before the readers are, with the error if the whole call failed.
+    std::function<void(const SharedError&)> on_return{};
+  };
+
   /// Loads the flights in one call to the source, on this thread. Returns those that it left.
-  [[nodiscard]] Flights run(FlightSpan flights, const std::function<bool()>& cancelled) noexcept {
-    return run(flights, fetcher_, cancelled);
+  [[nodiscard]] Flights run(FlightSpan flights, const Caller& caller) noexcept {
+    return run(flights, fetcher_, caller);
   }
 
   /// Ends a flight that has not been started with an answer from elsewhere. False if it must be
@@ -135,11 +152,20 @@ class Loader {
   /// Whether this thread, rather than wait for loads, should do them itself.
   [[nodiscard]] virtual bool may_run_here() const = 0;
   /// Does one batch of those, and returns the flights that it left.
-  virtual Flights run_here(FlightSpan flights) {
-    return run(flights, [] { return false; });
-  }
+  virtual Flights run_here(FlightSpan flights);
   /// Makes `read` give up after `timeout`. Only a Node's reads have one.
   virtual void limit(const std::shared_ptr<local::Read>& /*read*/, Duration /*timeout*/) {}
+
+  /// The answer to a miss that is not to be loaded. `is_confirmed` is what `confirm` said.
+  virtual std::optional<Outcome> screen(const Entry& /*key*/, bool /*is_confirmed*/) {
+    return std::nullopt;
+  }
+  /// Called when a reader has joined a flight that was there already.
+  virtual void on_joined(const std::shared_ptr<local::Flight>& /*flight*/) {}
+  /// What the readers of a flight that has failed get.
+  virtual Outcome on_failed(local::Flight& /*flight*/, SharedError error) noexcept {
+    return {.error = std::move(error)};
+  }
 
   /// Called just before the source is asked.
   virtual void prepare(local::Flight& /*flight*/) noexcept {}
@@ -155,10 +181,9 @@ class Loader {
   std::shared_ptr<local::Read> begin_read(std::size_t keys, const Terms& terms, Completion done);
   Flights join(const std::shared_ptr<local::Read>& read, std::vector<NewEntry> keys, bool adopts,
                bool is_confirmed);
-  Flights run(FlightSpan flights, const Fetcher& fetcher,
-              const std::function<bool()>& cancelled) noexcept;
+  Flights run(FlightSpan flights, const Fetcher& fetcher, const Caller& caller) noexcept;
   std::vector<Loaded> fetch(std::span<const Entry* const> keys, const Fetcher& fetcher,
-                            const std::function<bool()>& cancelled);
+                            const Caller& caller);
   void refresh(const Entry& entry);
 
   Space& space_;

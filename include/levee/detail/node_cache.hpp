@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <levee/detail/loader.hpp>
+#include <levee/health.hpp>
 #include <levee/writing.hpp>
 
 namespace levee::detail {
@@ -26,11 +27,11 @@ Ack await_ack(Start start) {
 /// A node's cache, whatever its types.
 class NodeCache : public Loader {
  public:
-  NodeCache(Space& space, Fetcher fetcher, bool is_alone)
-      : Loader(space, std::move(fetcher)), is_alone_(is_alone) {}
+  NodeCache(Space& space, Fetcher fetcher, bool only_erases)
+      : Loader(space, std::move(fetcher)), only_erases_(only_erases) {}
 
   /// If so, erasing a key from the space is all that invalidating it takes.
-  [[nodiscard]] bool is_alone() const noexcept { return is_alone_; }
+  [[nodiscard]] bool only_erases() const noexcept { return only_erases_; }
 
   [[nodiscard]] virtual const std::string& name() const = 0;
   /// How long a fence on one of its keys stays open unless it is renewed.
@@ -40,8 +41,16 @@ class NodeCache : public Loader {
   virtual void invalidate(std::vector<std::string> ids, Acknowledge done) = 0;
   virtual void clear(Duration spread, Acknowledge done) = 0;
 
+  /// Whether it has had a go at building its filter and at warming up.
+  [[nodiscard]] virtual bool is_ready() const = 0;
+  /// These three throw OptionError.
+  virtual void check_degrade(Degrade to) const = 0;
+  virtual void degrade(Degrade to, Acknowledge done) = 0;
+  virtual std::shared_future<Warming> warm() = 0;
+  [[nodiscard]] virtual CacheHealth health() const = 0;
+
  private:
-  bool is_alone_;
+  bool only_erases_;
 };
 
 }  // namespace levee::detail

@@ -100,17 +100,18 @@ class [[nodiscard]] Reading {
   Answer await_resume() { return std::move(answer_); }
 
  private:
-  [[gnu::always_inline]] static Result<V> result_of(Guard entry, Tier tier, Instant now) noexcept {
+  [[gnu::always_inline]] static Result<V> result_of(Guard entry, Tier tier, Instant now,
+                                                    bool is_stale = false) noexcept {
     const Duration age = entry->age(now);
     if (!entry->has_value()) return {{}, tier, age};
     const V& value = Entries::value(*entry);
-    return {{std::move(entry), value}, tier, age};
+    return {{std::move(entry), value}, tier, age, is_stale};
   }
 
   static Result<V> result_of(Outcome outcome, Instant now) noexcept {
     if (outcome.error) return Result<V>(std::move(outcome.error));
     if (!outcome.entry) return {{}, outcome.tier, Duration(0)};
-    return result_of(std::move(outcome.entry), outcome.tier, now);
+    return result_of(std::move(outcome.entry), outcome.tier, now, outcome.is_stale);
   }
 
   [[gnu::noinline]] static Result<V> load(Loader& loader, KeyView<K> key,

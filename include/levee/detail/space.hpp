@@ -6,8 +6,10 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include <levee/clock.hpp>
 #include <levee/detail/entry.hpp>
@@ -54,6 +56,8 @@ struct Lifetimes {
   std::optional<Duration> max_staleness{};
   /// Whether a loaded entry is as old as the start of its load rather than the end.
   bool age_from_load_start = false;
+  /// How long a value is kept for `peek_stale` after it has expired or lost its proof.
+  Duration grace{0};
 };
 
 /// A count that one thread raises and any thread reads.
@@ -71,6 +75,7 @@ class Tally {
 struct alignas(64) Tallies {
   Tally hits, misses, entries, weight, evictions, expirations;
   Tally loads, loaded_keys, failed_keys, load_nanoseconds, shared_hits, foreign_entries;
+  Tally stale_reads, fallback_reads, filtered_reads, shed_keys, big_values, oversized_values;
 };
 
 /// One cache's entries in a store, whose table and memory many spaces may share.
@@ -114,8 +119,17 @@ class Space {
   [[nodiscard]] bool is_usable(const Entry& entry, Instant now) const noexcept {
     // The proof is read first: it vouches only for the era that was current when it was given.
     return is_proven(entry.written(), now) && entry.is_of(era()) && now < entry.deadline() &&
-           (entry.tags() == nullptr || are_valid(*entry.tags())) &&
-           !has_faded(entry, entry.written(), now);
+           is_upheld(entry, now);
+  }
+
+  /// False once a clear has ended the entry. One that is only doubted is still held.
+  [[nodiscard]] bool holds(const Entry& entry) const noexcept {
+    const Era first = first_held_era_.load(std::memory_order_acquire);
+    return Entry::kept_of(entry.era() - first) <= era() - first;
+  }
+  /// When it is of no more use, even stale.
+  [[nodiscard]] Instant held_until(const Entry& entry) const noexcept {
+    return after(entry.deadline(), entry.has_value() ? options_.lifetimes.grace : Duration(0));
   }
 
   /// Whether a fade has got to the key of an entry or a load that dates from `written`.
@@ -178,6 +192,9 @@ class Space {
   /// A read that leaves no trace.
   [[nodiscard]] Guard peek(const KeyRef& key) const;
 
+  /// The key's value if it is usable or within its grace, and is not known to be invalid.
+  [[nodiscard]] Guard peek_stale(const KeyRef& key) const;
+
   /// A header with room for `payload_size` bytes. In a store bounded by bytes it weighs its memory.
   [[nodiscard]] Entry* allocate(std::size_t payload_size, bool has_value);
   /// Takes back what `allocate` gave, if the payload could not be made.
@@ -202,9 +219,13 @@ class Space {
   void put(NewEntry entry, std::uint64_t hash, Duration lifetime);
   /// Returns whether there was a usable value.
   bool erase(const KeyRef& key);
-  void clear() { clear(std::array{this}); }
+  /// Why a space is cleared. What is only in doubt may still be served stale.
+  enum class Cause : bool { change, doubt };
+  void clear(Cause cause = Cause::change) { clear(std::array{this}, cause); }
   /// For spaces of one store, at about the cost of one.
-  static void clear(std::span<Space* const> spaces);
+  static void clear(std::span<Space* const> spaces, Cause cause = Cause::change);
+  /// While it is hidden, its entries are kept and none is served.
+  void set_hidden(bool is_hidden);
 
   /// Ends what there is now, key by key over `span`, in constant time. What is left of an earlier
   /// fade ends at once. One thread at a time may call this and `finish_fade`.
@@ -219,6 +240,10 @@ class Space {
   /// Visits the usable values.
   void for_each(const std::function<void(const Entry&)>& visit) const;
 
+  /// Visits what all the spaces of a store hold, with how much in use each is, from 0 to 7.
+  static void for_each_held(local::Store& store,
+                            const std::function<void(const Entry&, unsigned heat)>& visit);
+
   /// Who reloads an entry that is read after `refresh_after`. Set before the first read.
   void set_refresher(std::function<void(const Entry&)> refresh) { refresh_ = std::move(refresh); }
 
@@ -227,7 +252,18 @@ class Space {
   [[nodiscard]] std::size_t weight() const { return total(&Tallies::weight); }
 
  private:
+  /// When an era's entries stopped being usable.
+  struct Doubt {
+    Instant since;
+    Instant proven_until;
+  };
+
   void set_era(Era era) noexcept;
+  [[nodiscard]] bool is_upheld(const Entry& entry, Instant now) const noexcept {
+    return (entry.tags() == nullptr || are_valid(*entry.tags())) &&
+           !has_faded(entry, entry.written(), now) && !is_hidden_.load(std::memory_order_acquire);
+  }
+  [[nodiscard]] std::optional<Doubt> doubt_of(const Entry& entry) const;
   [[nodiscard]] bool is_past_its_turn(const Entry& key, Instant written,
                                       Instant now) const noexcept;
   Guard::Parts read_generally(const KeyRef& key);
@@ -244,6 +280,8 @@ class Space {
   std::atomic<Instant> fading_up_to_{-1};
   std::uint16_t id_;
 
+  std::atomic<bool> is_hidden_{false};
+  std::atomic<Era> first_held_era_{0};
   std::atomic<Instant> faded_up_to_{-1};
   std::atomic<Duration::rep> fade_span_{0};
   bool weighs_bytes_;
@@ -252,6 +290,9 @@ class Space {
   local::Store& store_;
   Options options_;
   std::function<void(const Entry&)> refresh_;
+  mutable std::mutex doubts_mutex_;
+  /// Of the latest eras that ended in doubt, the last first.
+  std::vector<Doubt> doubts_;
 };
 
 }  // namespace levee::detail

@@ -17,6 +17,12 @@
 namespace levee::cli {
 namespace {
 
+constexpr const char* outage_settings =
+    R"(# When the database is down or over its budget, a miss fails. Any cache can trade truth for an answer:
+# stale_if_error = "5m"  # serves a value for this long past its life, so it may be that out of date
+# fallback = "{}"        # failing that serves this, even for a key that has no row; GET cannot tell
+)";
+
 /// The database, and how the configuration will name it.
 struct Target {
   SourceOptions options;
@@ -129,9 +135,10 @@ void init(const InitOptions& options) {
                                   left_out.substr(0, left_out.size() - 1)));
   }
   fmt::print(
-      "# Edit this as you like, then run `levee check` and `levee serve`.\n\n[source.{}]\n{}{}{}{}",
+      "# Edit this as you like, then run `levee check` and `levee "
+      "serve`.\n\n[source.{}]\n{}{}{}{}{}",
       target.name, target.url_setting, follow_setting(target, *database, writer.watches()),
-      sections, left_out);
+      sections, outage_settings, left_out);
 }
 
 }  // namespace levee::cli

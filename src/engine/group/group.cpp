@@ -65,6 +65,23 @@ void Group::end_fade(std::uint64_t number) {
   if (fade) submit({std::move(fade.mapped().end)}, std::move(fade.mapped().done));
 }
 
+void Group::order(const std::string& subject, std::string value, Acknowledge done) {
+  // The calendar puts it after any that this node has not heard of yet.
+  const auto time =
+      std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch());
+  const std::uint64_t version = with_member([&](const coherence::Member& member) {
+    const Event* const held = member.orders().find(subject);
+    return std::max<std::uint64_t>(time.count(), held != nullptr ? held->number + 1 : 0);
+  });
+  submit({{Event::Kind::order, subject, std::move(value), version}}, std::move(done));
+}
+
+void Group::watch_orders(const std::string& subject, std::function<void(std::string_view)> obey) {
+  const std::lock_guard lock(mutex_);
+  if (const Event* const held = member_.orders().find(subject)) obey(held->id);
+  obedient_.emplace(subject, std::move(obey));
+}
+
 void Group::beat(std::span<Duty* const> duties, Instant moment) {
   with_member([&](coherence::Member& member) {
     std::vector<std::uint64_t> ids;
@@ -84,7 +101,7 @@ void Group::consider_duties() {
     if (!duty.state.consider(is_current, member_.members() > 1, time)) continue;
     // The follower skips changes until this is set, so the clear must come after it.
     duty.is_mine = true;
-    member_.submit({Event::Kind::clear, duty.cache.name()}, time);
+    member_.submit(Event::doubt(duty.cache.name()), time);
   }
 }
 
@@ -103,6 +120,11 @@ void Group::close() {
 
 void Group::apply(const Event& event, Instant /*now*/) {
   if (event.kind == Event::Kind::tag) return tags_.invalidate(*event.subject());
+  if (event.kind == Event::Kind::order) {
+    const auto [first, last] = obedient_.equal_range(event.cache);
+    for (auto each = first; each != last; ++each) each->second(event.id);
+    return;
+  }
   if (event.kind != Event::Kind::clear || !event.cache.empty()) {
     if (const auto cache = caches_.find(event.cache); cache != caches_.end())
       cache->second->apply(event);
@@ -113,7 +135,7 @@ void Group::apply(const Event& event, Instant /*now*/) {
     cache->forget_fade();
     if (cache->space() != nullptr) spaces.push_back(cache->space());
   }
-  detail::Space::clear(spaces);
+  detail::Space::clear(spaces, cause_of(event));
 }
 
 void Group::prove(Instant moment) {

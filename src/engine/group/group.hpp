@@ -60,6 +60,11 @@ class Group final : private coherence::Member::Host {
   /// Applies the events here at once. `done` may be null.
   void submit(std::vector<Event> events, Acknowledge done);
   void clear(const std::string& cache, Duration spread, Acknowledge done);
+  /// Sets something by hand, on every node and on those that join later.
+  void order(const std::string& subject, std::string value, Acknowledge done);
+  /// `obey` is called under the lock with each value that the subject is set to, and now with any
+  /// that holds.
+  void watch_orders(const std::string& subject, std::function<void(std::string_view)> obey);
   /// Of those of the duties that are this node's.
   void beat(std::span<Duty* const> duties, Instant moment);
 
@@ -107,6 +112,7 @@ class Group final : private coherence::Member::Host {
   coherence::Member member_;
   std::map<std::string, LocalTier*, std::less<>> caches_;
   std::multimap<std::uint64_t, Duty> duties_;
+  std::multimap<std::string, std::function<void(std::string_view)>> obedient_;
   std::map<std::uint64_t, Fade> fades_;
   std::optional<Instant> last_spread_;
   bool is_closed_ = false;

@@ -11,12 +11,6 @@ namespace {
 using coherence::Claim;
 using Next = Claim::Next;
 
-/// The cache's proof, if that is still good.
-std::optional<Instant> good_proof(const LocalTier& cache, Instant now) {
-  const std::optional<Instant> proof = cache.proof.value();
-  return proof && cache.space()->is_proven(*proof, now) ? proof : std::nullopt;
-}
-
 }  // namespace
 
 /// A claim whose key is being loaded. It lives in the flight.
@@ -59,7 +53,7 @@ void SharedTier::look_up(Client& cache, Flights flights) {
   constexpr std::size_t most_in_a_round = 256;
   const LocalTier& tier = cache.local_tier();
   const Instant now = group_.now();
-  if (!good_proof(tier, now)) return cache.load(std::move(flights));
+  if (!tier.good_proof(now)) return cache.load(std::move(flights));
   for (std::size_t next = 0; next < flights.size();) {
     const auto round = std::make_shared<Round>(cache);
     round->misses.reserve(std::min(most_in_a_round, flights.size() - next));
@@ -179,10 +173,11 @@ void SharedTier::take(Round& round, const std::vector<shared::Found>& found) {
   std::uint64_t tags_since = 0;
   group_.with_member([&](const coherence::Member& member) {
     const Instant now = group_.now();
-    proof = good_proof(cache.local_tier(), now);
+    proof = cache.local_tier().good_proof(now);
     clock_ahead = static_cast<Instant>(member.clock(now)) - now;
     tags_since = group_.tags().count();
     for (std::size_t i = 0; Miss & miss : round.misses) {
+      miss.claim.want_since(miss.flight->is_needed() ? std::nullopt : miss.flight->wanted_since);
       steps.push_back(miss.claim.take(found[i++], member, proof.has_value(), now));
       newer_than.push_back(member.is_fading(miss.claim.item(), subject) ? -1
                                                                         : space.fading_up_to());

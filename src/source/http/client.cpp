@@ -41,6 +41,16 @@ Client::Client(const SourceOptions& options) {
 }
 
 Response Client::get(const std::string& url, const Cancelled& cancelled) {
+  curl_easy_setopt(easy_.get(), CURLOPT_HTTPGET, 1L);
+  return request(url, cancelled);
+}
+
+Response Client::post(const std::string& url, const std::string& body, const Cancelled& cancelled) {
+  curl_easy_setopt(easy_.get(), CURLOPT_COPYPOSTFIELDS, body.c_str());
+  return request(url, cancelled);
+}
+
+Response Client::request(const std::string& url, const Cancelled& cancelled) {
   Response response;
   error_[0] = '\0';
   CURL* const easy = easy_.get();

@@ -27,8 +27,10 @@ class Client {
 
   /// Throws std::runtime_error, which quotes no more of the URL than its host.
   Response get(const std::string& url, const Cancelled& cancelled);
+  Response post(const std::string& url, const std::string& body, const Cancelled& cancelled);
 
  private:
+  Response request(const std::string& url, const Cancelled& cancelled);
   CURLcode perform(const Cancelled& cancelled);
 
   std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers_{nullptr, curl_slist_free_all};

@@ -25,6 +25,17 @@ class Service final : public Database {
     throw OptionError("an HTTP source has no tables", {setting});
   }
 
+  [[nodiscard]] std::string quote(std::string_view name) const override {
+    return std::string(name);
+  }
+  std::size_t count_columns(const std::string& /*select*/) override {
+    throw OptionError("an HTTP source takes no SQL", {"query"});
+  }
+  void scan(const std::string& select, const Cancelled& /*cancelled*/,
+            const OnKey& /*on_key*/) override {
+    count_columns(select);
+  }
+
   Fetched get(std::string url, const Cancelled& cancelled) {
     constexpr int most_redirects = 5;
     std::unique_ptr<Client> client = take();
@@ -41,8 +52,10 @@ class Service final : public Database {
     give_back(std::move(client));
     if (response.status == 200) return {Fetched::Status::found, std::move(response.body)};
     if (response.status == 404) return {};
-    return {Fetched::Status::failed,
-            fmt::format("the service answered with status {}", response.status)};
+    const std::string why = fmt::format("the service answered with status {}", response.status);
+    // These are the service's failures, and the others the key's.
+    if (response.status >= 500 || response.status == 429) throw std::runtime_error(why);
+    return {Fetched::Status::failed, why};
   }
 
  private:

@@ -175,19 +175,11 @@ class Batch final : private Receiver {
     values = values.first(values.size() - plan_.key.size());
     for (const Value& value : values) claim(value.value_or("").size() + 8);
     if (shape_ == Shape::keys) {
-      add_key(answer.keys, values);
+      if (key::Parts parts; read_key(*statement_, values, parts))
+        answer.keys.insert(std::move(parts));
     } else {
       add_json(fetched, values);
     }
-  }
-
-  void add_key(std::set<key::Parts>& keys, std::span<const Value> values) const {
-    key::Parts parts;
-    for (std::size_t column = 0; column < values.size(); ++column) {
-      if (!values[column]) return;
-      parts.push_back(spelling_of(statement_->formats[column], *values[column]));
-    }
-    keys.insert(std::move(parts));
   }
 
   void add_json(Fetched& fetched, std::span<const Value> values) const {
@@ -246,6 +238,15 @@ std::vector<Answer> read_batch(const Vendor& vendor, Connection& connection, con
                                Shape shape, std::span<const key::Parts> keys, Duration timeout,
                                const Cancelled& cancelled) {
   return Batch(vendor, connection, plan, shape, keys).read(timeout, cancelled);
+}
+
+bool read_key(const Statement& statement, std::span<const Value> values, key::Parts& parts) {
+  parts.clear();
+  for (std::size_t column = 0; column < values.size(); ++column) {
+    if (!values[column]) return false;
+    parts.push_back(spelling_of(statement.formats[column], *values[column]));
+  }
+  return true;
 }
 
 Statement& statement_for(Connection& connection, const Plan& plan, const Sql& sql, Shape shape) {

@@ -34,4 +34,7 @@ std::vector<Answer> read_batch(const Vendor& vendor, Connection& connection, con
 /// The statement for `sql`, with its labels if the shape needs them. Throws OptionError or Failure.
 Statement& statement_for(Connection& connection, const Plan& plan, const Sql& sql, Shape shape);
 
+/// Spells a row as the parts of a key. False if it has a NULL.
+bool read_key(const Statement& statement, std::span<const Value> values, key::Parts& parts);
+
 }  // namespace levee::source::sql

@@ -4,9 +4,39 @@
 
 #include <fmt/format.h>
 
+#include "source/planning.hpp"
 #include "source/sql/query.hpp"
 
 namespace levee::source::sql {
+
+namespace {
+
+Sql checked_select(const std::string& text, Dialect dialect) {
+  const Select select(text, dialect);
+  select.require_reading();
+  match_parameters(select.parameters(), {});
+  return {select.with({})};
+}
+
+class KeyReceiver final : public Receiver {
+ public:
+  KeyReceiver(const Statement& statement, const OnKey& on_key)
+      : statement_(statement), on_key_(on_key) {}
+
+  void row(std::span<const Value> values) override {
+    if (read_key(statement_, values, parts_)) on_key_(parts_);
+  }
+  void end(const Failure* failure) override {
+    if (failure != nullptr) throw Failure(*failure);
+  }
+
+ private:
+  const Statement& statement_;
+  const OnKey& on_key_;
+  key::Parts parts_;
+};
+
+}  // namespace
 
 Database::Database(std::unique_ptr<Vendor> vendor, const SourceOptions& options)
     : vendor_(std::move(vendor)),
@@ -35,6 +65,22 @@ std::vector<Table> Database::tables() {
 
 Table Database::table(const std::string& name, const char* setting) {
   return inspect(setting, [&](Connection& c) { return resolve_table(*vendor_, c, name, setting); });
+}
+
+std::size_t Database::count_columns(const std::string& select) {
+  const Sql sql = checked_select(select, vendor_->dialect());
+  return inspect("query", [&](Connection& c) { return c.statement(sql).names.size(); });
+}
+
+void Database::scan(const std::string& select, const Cancelled& cancelled, const OnKey& on_key) {
+  // The pool's sessions have the server stop any statement that outlasts the timeout.
+  const Cancelled is_late = after(inspection_time(timeout_));
+  const auto connection =
+      vendor_->connect(url(), longest_scan, [&] { return cancelled() || is_late(); });
+  const Connection::Obedience obedience(*connection, cancelled);
+  Statement& statement = connection->statement(checked_select(select, vendor_->dialect()));
+  KeyReceiver receiver(statement, on_key);
+  statement.run(std::array{key::Parts()}, receiver);
 }
 
 std::vector<std::string> Database::advice() {

@@ -22,6 +22,11 @@ class Database final : public source::Database {
   std::unique_ptr<source::Query> prepare(const CacheOptions& cache, key::Pattern pattern) override;
   std::vector<Table> tables() override;
   Table table(const std::string& name, const char* setting) override;
+  [[nodiscard]] std::string quote(std::string_view name) const override {
+    return vendor_->quote(name);
+  }
+  std::size_t count_columns(const std::string& select) override;
+  void scan(const std::string& select, const Cancelled& cancelled, const OnKey& on_key) override;
   std::vector<std::string> advice() override;
 
   [[nodiscard]] const Vendor& vendor() const { return *vendor_; }

@@ -21,6 +21,10 @@ class Query final : public source::Query {
 
   [[nodiscard]] const key::Pattern& pattern() const override { return pattern_; }
   std::vector<Fetched> fetch(std::span<const key::Parts> keys, const Cancelled& cancelled) override;
+  [[nodiscard]] bool reads_sets() const override {
+    const auto plan = reader_.plan();
+    return plan && plan->reads_sets;
+  }
   std::vector<std::string> needs() override;
   std::vector<std::string> advice() override;
 

@@ -28,6 +28,16 @@ Column::Holds holds_of(std::string_view declared_type) {
   return has("char") || has("clob") || has("text") ? Column::Holds::text : Column::Holds::anything;
 }
 
+/// A view does not tell its columns' collations.
+bool is_loose(Connection& connection, const Table& table, const Column& column) {
+  if (column.holds != Column::Holds::text) return column.holds != Column::Holds::integers;
+  const char* collation = nullptr;
+  sqlite3_table_column_metadata(connection.handle(), "main", table.name.c_str(),
+                                column.name.c_str(), nullptr, &collation, nullptr, nullptr,
+                                nullptr);
+  return collation == nullptr || text::lower(collation) != "binary";
+}
+
 void read_keys(Connection& connection, Table& table) {
   table.primary_key = first_column(
       about(connection, table.name, "select name from pragma_table_info(?) where pk order by pk"));
@@ -84,6 +94,7 @@ std::optional<Table> find_table(Connection& connection, std::string_view name) {
   columns.for_each_row([&] {
     table->columns.push_back({std::string(columns.bytes(0)), holds_of(columns.bytes(1))});
   });
+  for (Column& column : table->columns) column.is_loose = is_loose(connection, *table, column);
   read_keys(connection, *table);
   if (has_rowid) add_rowid(*table);
   return table;

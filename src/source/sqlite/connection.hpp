@@ -90,6 +90,7 @@ class Connection {
 
   /// Prepared on first use, and kept until `forget_statements`.
   Statement& statement(std::string_view sql);
+  Statement prepare(std::string_view sql) { return prepare_next(sql); }
   void forget_statements() { statements_.clear(); }
 
   /// Throws unless `sql` is exactly one SELECT. Anything else is refused before it has an effect.

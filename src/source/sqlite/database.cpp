@@ -42,6 +42,28 @@ class SqliteDatabase final : public Database {
   }
   std::vector<std::string> advice() override { return inspect(advise_on_file); }
 
+  [[nodiscard]] std::string quote(std::string_view name) const override {
+    return sqlite::quote(name);
+  }
+  std::size_t count_columns(const std::string& select) override {
+    try {
+      return inspect([&](Connection& connection) {
+        return make_plan(connection, {.query = select}, key::Pattern("keys")).outputs.size();
+      });
+    } catch (const Failure& failure) {
+      throw OptionError(fmt::format("cannot use the query: {}", failure.what()), {"query"});
+    }
+  }
+  void scan(const std::string& select, const Cancelled& cancelled, const OnKey& on_key) override {
+    pool_.read(cancelled, [&](Pool::Snapshot& snapshot) {
+      Statement row = snapshot.connection.prepare(select);
+      key::Parts parts;
+      row.for_each_row([&] {
+        if (read_key(row, parts)) on_key(parts);
+      });
+    });
+  }
+
   Pool& pool() { return pool_; }
   [[nodiscard]] Duration timeout() const { return timeout_; }
 

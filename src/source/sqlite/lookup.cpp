@@ -38,11 +38,11 @@ bool bind_part(Statement& statement, const Plan::Input& input, std::string_view 
   return true;
 }
 
-bool is_spelled(const Statement& row, int column, std::string_view part) {
-  if (row.type(column) != SQLITE_FLOAT) return row.bytes(column) == part;
+std::string spelling_of(const Statement& row, int column) {
+  if (row.type(column) != SQLITE_FLOAT) return std::string(row.bytes(column));
   std::string spelling;
   json::append_real(spelling, row.real(column));
-  return spelling == part;
+  return spelling;
 }
 
 void check_size(std::size_t size) {
@@ -92,6 +92,15 @@ void append_row(std::string& out, const Statement& row, const Plan& plan) {
 
 }  // namespace
 
+bool read_key(const Statement& row, key::Parts& parts) {
+  parts.clear();
+  for (int column = 0; column < sqlite3_column_count(row.handle()); ++column) {
+    if (row.type(column) == SQLITE_NULL) return false;
+    parts.push_back(spelling_of(row, column));
+  }
+  return true;
+}
+
 Fetched look_up(const Plan& plan, Statement& statement, const key::Parts& parts) {
   Fetched fetched;
   for (std::size_t i = 0; i < plan.inputs.size(); ++i) {
@@ -111,7 +120,7 @@ Fetched look_up(const Plan& plan, Statement& statement, const key::Parts& parts)
     append_row(out, statement, plan);
     for (std::size_t i = 0; i < plan.inputs.size(); ++i) {
       const std::optional<int>& echo = plan.inputs[i].echo;
-      if (echo && !is_spelled(statement, *echo, parts[i])) fetched.cacheable = false;
+      if (echo && spelling_of(statement, *echo) != parts[i]) fetched.cacheable = false;
     }
   });
   if (many) out += out.empty() ? "[]" : "]";
