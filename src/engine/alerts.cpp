@@ -30,10 +30,12 @@ std::string webhook_body(const Alert& alert) {
   return body.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
+}  // namespace
+
 /// One thread and a queue of bounded length.
-class Line {
+class AlertQueue {
  public:
-  explicit Line(const char* name) : thread_(name, 1) {}
+  explicit AlertQueue(const char* name) : thread_(name, 1) {}
 
   /// `task` must keep this alive.
   void post(std::function<void()> task) {
@@ -51,8 +53,6 @@ class Line {
   std::atomic<std::size_t> waiting_{0};
   local::WorkerPool thread_;
 };
-
-}  // namespace
 
 /// The threads have a share in it, since the app may drop its node when it is called.
 class Alerts::State : public std::enable_shared_from_this<State> {
@@ -112,8 +112,8 @@ class Alerts::State : public std::enable_shared_from_this<State> {
   std::function<void(const Alert&)> on_alert_;
   std::string webhook_;
   std::atomic<Time> gives_up_{Time::max()};
-  Line to_app_{"levee-alerts"};
-  Line to_webhook_{"levee-webhook"};
+  AlertQueue to_app_{"levee-alerts"};
+  AlertQueue to_webhook_{"levee-webhook"};
 };
 
 Alerts::Alerts(std::function<void(const Alert&)> on_alert, std::string webhook) {

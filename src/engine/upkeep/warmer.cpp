@@ -87,7 +87,8 @@ std::optional<Warming> Warmer::status() const {
 // One job at a time, so that a cache whose refresh never ends leaves the threads to others too.
 void Warmer::work() {
   std::unique_lock lock(mutex_);
-  Job job = std::move(*std::exchange(next_, std::nullopt));
+  Job job = std::move(next_).value();
+  next_.reset();
   progress_.emplace();
   lock.unlock();
   run(job);
