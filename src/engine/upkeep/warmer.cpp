@@ -65,7 +65,7 @@ std::shared_future<Warming> Warmer::warm_now() {
 
 std::shared_future<Warming> Warmer::request(std::optional<Instant> since, KeyList saved) {
   std::unique_lock lock(mutex_);
-  if (!next_) next_.emplace(Job{});
+  if (!next_) next_ = std::make_unique<Job>();
   next_->since = std::max(next_->since, since);
   if (saved.count > 0) next_->saved = std::move(saved);
   std::shared_future<Warming> end = next_->end;
@@ -87,19 +87,18 @@ std::optional<Warming> Warmer::status() const {
 // One job at a time, so that a cache whose refresh never ends leaves the threads to others too.
 void Warmer::work() {
   std::unique_lock lock(mutex_);
-  Job job = std::move(next_).value();
-  next_.reset();
+  const std::unique_ptr<Job> job = std::move(next_);
   progress_.emplace();
   lock.unlock();
-  run(job);
+  run(*job);
 
   Warming result = *status();
   result.is_running = false;
   lock.lock();
-  const bool has_more = is_working_ = next_.has_value();
+  const bool has_more = is_working_ = next_ != nullptr;
   lock.unlock();
   has_tried_ = true;
-  job.promise.set_value(std::move(result));
+  job->promise.set_value(std::move(result));
   if (has_more)
     cache_.source->warming_threads().post([this, owner = around_.keep_alive()] { work(); });
 }

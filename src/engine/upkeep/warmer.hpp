@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <future>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -70,7 +71,7 @@ class Warmer {
   bool has_complained_ = false;
 
   mutable std::mutex mutex_;
-  std::optional<Job> next_;
+  std::unique_ptr<Job> next_;
   bool is_working_ = false;
   bool is_retry_due_ = false;
   std::optional<Warming> progress_;
