@@ -140,6 +140,8 @@ struct CacheOptions {
   Warm warm{};
   /// When to warm again, such as before a sale.
   std::vector<std::chrono::system_clock::time_point> warm_at{};
+  /// Repeats each of those, or without any warms at each multiple of it since 1970 in UTC.
+  std::optional<Duration> warm_every{};
   /// Larger values are counted and listed.
   std::size_t warn_value_size = 10'000;
   /// Larger values are served and not kept.

@@ -78,6 +78,11 @@ Swap Claim::fill(Item item, Duration lifetime) {
   return {key_, replaced_, item.encode(subject_), lifetime};
 }
 
+Swap Claim::withdraw() {
+  state_ = State::done;
+  return {key_, replaced_, ""};
+}
+
 std::optional<Swap> Claim::release() {
   const State was = std::exchange(state_, State::done);
   if (was != State::asking && was != State::holding) return std::nullopt;

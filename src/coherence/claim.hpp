@@ -48,6 +48,8 @@ class Claim {
   [[nodiscard]] Swap renewal() const;
   /// Requires the lease. The stamp and fingerprint of `item` are set here.
   Swap fill(Item item, Duration lifetime);
+  /// In place of a fill, for an answer that is not to be shared. An entry that it outdates goes.
+  Swap withdraw();
   /// Nothing if there can be no lease to give back.
   std::optional<Swap> release();
 

@@ -175,6 +175,8 @@ void Member::add_record(Position position, std::string_view bytes, const Record&
     if (event.kind == Kind::fade) fades_[cache_subject(event.cache)] = {position, now, event.span};
     if (event.kind == Kind::heartbeat) {
       hear(event, record.author, now);
+    } else if (event.kind == Kind::order) {
+      obey(event, now);
     } else if (record.author != id_ &&
                (event.kind != Kind::fence || !history_->has_closed(event))) {
       apply(event, now);
@@ -185,7 +187,8 @@ void Member::add_record(Position position, std::string_view bytes, const Record&
 void Member::obey(const Event& order, Instant now) {
   if (orders_.take(order)) return host_.apply(order, now);
   // The log keeps whichever it was given last.
-  if (const Event& held = *orders_.find(order.cache); held.number > order.number && !is_alone_)
+  if (const Event& held = *orders_.find(order.cache);
+      std::tie(held.number, held.id) != std::tie(order.number, order.id) && !is_alone_)
     outbox_.add(held);
 }
 

@@ -93,6 +93,7 @@ constexpr auto cache_settings = std::to_array<Setting<CacheOptions>>({
     {"priority", [](auto& c, const Value& v) { c.priority = v.priority(); }},
     {"warm", [](auto& c, const Value& v) { c.warm = read_warm(v.node()); }},
     {"warm_at", [](auto& c, const Value& v) { c.warm_at = read_moments(v.node()); }},
+    {"warm_every", [](auto& c, const Value& v) { c.warm_every = v.duration(); }},
     {"warn_value_size", [](auto& c, const Value& v) { c.warn_value_size = v.size(); }},
     {"max_value_size", [](auto& c, const Value& v) { c.max_value_size = v.size(); }},
 });

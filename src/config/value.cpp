@@ -61,7 +61,10 @@ std::vector<std::string> Value::urls() const {
   return urls;
 }
 
-std::string Value::path() const { return (folder_ / text()).string(); }
+std::string Value::path() const {
+  if (text().empty()) throw std::invalid_argument("it is empty; give a path, or remove it");
+  return (folder_ / text()).string();
+}
 
 std::map<std::string, std::string> Value::headers() const {
   if (!node_.is_table())

@@ -138,12 +138,13 @@ bool Filler::accept(local::Flight& flight, Loaded& loaded) {
   const Duration lifetime =
       local::with_jitter(std::min(loaded.lifetime, longest_life(has_value)), cache_.options.jitter);
   loaded.lifetime = std::min(lifetime, cache_.options.local_ttl.value_or(lifetime));
-  if (shared_ != nullptr && loaded.cacheable && loaded.is_shareable) {
+  if (shared_ != nullptr) {
     shared_->fill(flight,
                   {.kind = has_value ? Item::Kind::value : Item::Kind::absent,
                    .tags = std::move(loaded.tags),
                    .value = std::move(loaded.bytes)},
-                  flight.stamp().time, lifetime);
+                  flight.stamp().time,
+                  loaded.cacheable && loaded.is_shareable ? lifetime : Duration(0));
   }
   return true;
 }

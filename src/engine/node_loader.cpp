@@ -21,11 +21,6 @@ detail::Fetcher through(Filler& filler, detail::Fetcher fetcher) {
   return outer;
 }
 
-detail::SharedError refusal(const Cache& cache, const char* why) {
-  return std::make_shared<Error>(ErrorCode::overloaded,
-                                 fmt::format("cache '{}' is not loading: {}", cache.name, why));
-}
-
 }  // namespace
 
 NodeLoader::NodeLoader(Cache& cache, std::unique_ptr<Filler> filler, detail::Fetcher fetcher,
@@ -41,10 +36,9 @@ NodeLoader::NodeLoader(Cache& cache, std::unique_ptr<Filler> filler, detail::Fet
       stand_ins_(cache.options, filler_->binding(), tenant_, dispatcher_, around.timers),
       lister_(cache, filler_->binding()),
       warmer_(cache, *this, lister_, room, around),
-      filtered_(refusal(cache,
-                        "the key is not in its filter, which may be behind, and it has checked 100 "
-                        "such keys this second")),
-      fallback_only_(refusal(cache, "it is set to fallback_only by hand")) {
+      filtered_(tenant_.refusal("the key is not in its filter, which may be behind, and too many "
+                                "such keys are being checked")),
+      fallback_only_(tenant_.refusal("it is set to fallback_only by hand")) {
   if (cache.options.bloom) filter_.emplace(cache, lister_, around);
 }
 
@@ -66,12 +60,15 @@ std::optional<detail::Outcome> NodeLoader::screen(const detail::Entry& key, bool
   if (mode == Degrade::fallback_only) return stand_ins_.for_failure(key, fallback_only_);
   if (!filter_ || mode == Degrade::bypass) return std::nullopt;
   // The proof is read first: it vouches only for what the filter had learned when it was given.
-  const bool is_followed =
-      cache_.options.table.empty() ? cache_.has_feeds : cache_.source->follower() != nullptr;
-  const bool is_current = is_followed && is_confirmed && cache_.tier->good_proof(space().now());
-  if (filter_->admits(cache_.tier->binding().parts_of(key))) return std::nullopt;
+  const std::optional<Instant> proof = cache_.tier->good_proof(space().now());
+  // A tag may stand for an insert, of which the filter hears only from the feed.
+  const bool is_current = cache_.source->follower() != nullptr && is_confirmed && proof &&
+                          (!filler_->has_tags() || proof > around_.group.last_tag_time());
+  const Filter::Verdict verdict = filter_->judge(cache_.tier->binding().parts_of(key));
+  if (verdict == Filter::Verdict::load) return std::nullopt;
   space().tallies(detail::this_thread()).filtered_reads.add();
-  return is_current ? detail::Outcome{.tier = Tier::local} : stand_ins_.for_failure(key, filtered_);
+  return is_current && verdict == Filter::Verdict::absent ? detail::Outcome{.tier = Tier::local}
+                                                          : stand_ins_.for_failure(key, filtered_);
 }
 
 void NodeLoader::dispatch(Flights flights) {
@@ -115,6 +112,7 @@ detail::Outcome NodeLoader::on_failed(local::Flight& flight, detail::SharedError
 
   // A later reader may have come after the stale value's tag was invalidated.
   flight.take_readers_until(0);
+  if (flight.has_finished()) return {.error = std::move(error)};
   return stand_ins_.for_failure(flight.key(), std::move(error));
 }
 

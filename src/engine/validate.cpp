@@ -26,9 +26,11 @@ void validate_refreshing(const CacheOptions& cache) {
        {std::pair("refresh_after", cache.refresh_after), {"refresh_every", cache.refresh_every}}) {
     require(!time || *time >= Duration(10), setting, "must be at least 10ms");
     require(!time || *time < shortest_life(cache), setting,
-            fmt::format("must be under {}ms, the shortest life that ttl and jitter give",
-                        shortest_life(cache).count()));
+            fmt::format("must be under {}s, the shortest life that ttl and jitter give",
+                        std::chrono::duration<double>(shortest_life(cache)).count()));
   }
+  require(!cache.warm_every || *cache.warm_every >= std::chrono::seconds(1), "warm_every",
+          "must be at least 1s");
   require(!cache.idle_ttl || (*cache.idle_ttl > Duration(0) && *cache.idle_ttl < cache.ttl),
           "idle_ttl",
           "must be positive and shorter than ttl, which still ends an entry that is in use");
@@ -124,16 +126,22 @@ void check_codecs(const CacheOptions& cache, const std::vector<std::string>& par
           "node");
 }
 
+int ways_to_warm(const CacheOptions& cache, const detail::Binding& binding) {
+  const auto& [all, keys, query] = cache.warm;
+  const std::array given{binding.warm != nullptr, all, !keys.empty(), !query.empty()};
+  return static_cast<int>(std::ranges::count(given, true));
+}
+
+bool can_list_all(const CacheOptions& cache, const detail::Binding& binding, bool has_parts) {
+  return binding.all_keys || !cache.all_keys.empty() || (!cache.table.empty() && has_parts);
+}
+
 void check_upkeep(const CacheOptions& cache, const detail::Binding& binding,
                   const key::Pattern* pattern) {
-  const auto ways = [](auto... given) {
-    return (static_cast<int>(static_cast<bool>(given)) + ...);
-  };
   const Warm& warm = cache.warm;
-  const int warm_ways = ways(binding.warm, warm.all, !warm.keys.empty(), !warm.query.empty());
-  const bool has_parts = pattern == nullptr || !pattern->placeholders().empty();
+  const int warm_ways = ways_to_warm(cache, binding);
   const bool knows_all =
-      binding.all_keys || !cache.all_keys.empty() || (!cache.table.empty() && has_parts);
+      can_list_all(cache, binding, pattern == nullptr || !pattern->placeholders().empty());
   constexpr const char* needs_all =
       "needs a table to scan, or all_keys to list the keys that exist";
   require(warm_ways <= 1, "warm", "is given in more than one way");
@@ -143,6 +151,9 @@ void check_upkeep(const CacheOptions& cache, const detail::Binding& binding,
           "needs warm, to name the keys to refresh");
   require(cache.warm_at.empty() || warm_ways > 0, "warm_at",
           "needs warm, to name the keys to load");
+  require(cache.table.empty() || (!binding.all_keys && cache.all_keys.empty()), "all_keys",
+          "and table clash: a table's own keys are scanned");
+  require(!cache.warm_every || warm_ways > 0, "warm_every", "needs warm, to name the keys to load");
   require(!binding.all_keys || cache.all_keys.empty(), "all_keys",
           "is given both as a query and as a callback");
   require(!binding.fallback || !cache.fallback, "fallback",
@@ -195,8 +206,8 @@ void validate(const SourceOptions& source) {
       "slow_call", "must be positive, and at most timeout");
   require(source.warning_below >= 0 && source.warning_below <= 1, "warning_below",
           "is a share of calls, from 0 to 1 (100%)");
-  require(source.error_below >= 0 && source.error_below <= source.warning_below, "error_below",
-          "is a share of calls, from 0 to warning_below");
+  require(source.error_below >= 0 && source.error_below <= 1, "error_below",
+          "is a share of calls, from 0 to 1 (100%)");
   const bool has_url = !source.url.empty();
   const bool is_server = has_url && source::is_server(source::kind_of(source.url));
   require(has_url || !source.follow.value_or(false), "follow", "needs a url to follow");

@@ -27,6 +27,8 @@ void check_tags(const CacheOptions& cache, const std::vector<std::string>& parts
 void check_codecs(const CacheOptions& cache, const std::vector<std::string>& parts,
                   const detail::Binding& binding, bool is_in_a_group);
 
+int ways_to_warm(const CacheOptions& cache, const detail::Binding& binding);
+bool can_list_all(const CacheOptions& cache, const detail::Binding& binding, bool has_parts);
 /// Whether the settings that need a callback, a Codec or a list of keys have one.
 void check_upkeep(const CacheOptions& cache, const detail::Binding& binding,
                   const key::Pattern* pattern);

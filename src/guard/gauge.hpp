@@ -20,7 +20,7 @@ class Gauge {
   struct Counts {
     std::size_t successes = 0;
     std::size_t failures = 0;
-    /// Failures that say more of a key than of the source.
+    /// Failures that say more of a key or a cache than of the source.
     std::size_t repeats = 0;
     /// Keys that the budget had no room for, or that a breaker refused.
     std::size_t shed = 0;
@@ -40,7 +40,7 @@ class Gauge {
   };
 
   Gauge(double warning_below, double error_below)
-      : warning_below_(warning_below), error_below_(error_below) {}
+      : warning_below_(warning_below), error_below_(std::min(error_below, warning_below)) {}
 
   void add(const Counts& counts, Instant now) {
     const Instant number = now / step.count();

@@ -120,6 +120,7 @@ class Flight : public std::enable_shared_from_this<Flight> {
   void release_readers(const std::function<std::optional<Outcome>()>& find);
   /// Answers the readers. Only the first call counts.
   void finish(const Outcome& outcome);
+  [[nodiscard]] bool has_finished() const noexcept { return finished_; }
   void wait_until_finished() const noexcept { finished_.wait(false); }
 
  private:

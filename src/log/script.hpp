@@ -203,11 +203,12 @@ return {state.lineage, math.floor((now - state.born) / 1000), state.epoch, state
 )";
 
 /// A `QuickAppend`, which takes half as long. Its keys are the stream and the members. The next
-/// exchange brings the state up to date.
+/// exchange brings the state up to date. The loss of a stream that was empty would not show.
 inline constexpr std::string_view append_script = R"(#!lua flags=allow-oom
 return string.find(redis.call('INFO', 'replication'), 'master_replid:' .. ARGV[2], 1, true) and
+       (tonumber(redis.pcall('XLEN', KEYS[1])) or 0) > 0 and
        type(redis.pcall('HGET', KEYS[2], ARGV[1])) == 'string' and
-       type(redis.pcall('XADD', KEYS[1], 'NOMKSTREAM', ARGV[3], 'r', ARGV[4])) == 'string'
+       type(redis.pcall('XADD', KEYS[1], ARGV[3], 'r', ARGV[4])) == 'string'
 )";
 
 }  // namespace levee::log

@@ -4,11 +4,27 @@
 #include "source/mysql/vendor.hpp"
 #include "source/postgres/vendor.hpp"
 #include "source/sql/database.hpp"
+#include "source/sqlite/connection.hpp"
 #include "source/sqlite/database.hpp"
 #include "source/sqlite/url.hpp"
 #include "source/url.hpp"
 
 namespace levee::source {
+
+bool is_a_misfit(const std::exception_ptr& failure) try {
+  if (failure) std::rethrow_exception(failure);
+  return false;
+} catch (const Unreachable&) {
+  return false;
+} catch (const OptionError&) {
+  return true;
+} catch (const sql::Failure& error) {
+  return error.kind() == sql::Failure::Kind::schema;
+} catch (const sqlite::Failure& error) {
+  return error.code() == SQLITE_ERROR;
+} catch (...) {
+  return false;
+}
 
 std::unique_ptr<Database> open(const SourceOptions& options) {
   switch (kind_of(options.url)) {

@@ -92,6 +92,9 @@ class Database {
   virtual std::vector<std::string> advice() { return {}; }
 };
 
+/// Whether a fetch failed because its cache does not fit the database, which is otherwise well.
+bool is_a_misfit(const std::exception_ptr& failure);
+
 /// Opens `options.url`. Throws OptionError naming the source's setting at fault, such as {"url"}.
 /// A server that is down is no error: the members throw Unreachable until it is back.
 std::unique_ptr<Database> open(const SourceOptions& options);

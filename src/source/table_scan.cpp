@@ -14,6 +14,7 @@ TableScan::TableScan(Database& database, const std::string& table,
   const Table found = database.table(table, "table");
   std::vector<key::Placeholder> typed(placeholders.begin(), placeholders.end());
   columns_ = match_placeholders(found, typed);
+  is_plain_ = !found.is_view && found.definition.empty();
   std::vector<std::string> names;
   names.reserve(columns_.size());
   for (const Column& column : columns_) names.push_back(database.quote(column.name));

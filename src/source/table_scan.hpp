@@ -19,6 +19,8 @@ class TableScan {
 
   /// One for each placeholder.
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
+  /// A view or a row policy may gain rows with no commit, as when it reads the time.
+  [[nodiscard]] bool is_plain() const { return is_plain_; }
   /// One query. Returns whether another is needed.
   bool step(const Cancelled& cancelled, const OnKey& on_key);
 
@@ -26,6 +28,7 @@ class TableScan {
   Database& database_;
   std::vector<Column> columns_;
   std::string select_;
+  bool is_plain_ = false;
   bool has_pages_ = false;
   std::optional<std::string> last_;
 };

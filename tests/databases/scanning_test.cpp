@@ -61,6 +61,7 @@ TEST_F(Scanning, ExactTextIsFilteredAndLooseTextIsNot) {
   identify_fully({"codes"});
   using Code = std::tuple<int, std::string>;
   const auto codes = open<Code>({.key = "{shop}:{code...}", .table = "codes", .bloom = true});
+  settle();
   flood(codes, [](int i) { return Code(i, "a"); });
   EXPECT_TRUE(codes.get({1, "a:b"}).has_value());
   const auto padded = open<std::string>({.key = "{padded}", .table = "codes", .bloom = true});

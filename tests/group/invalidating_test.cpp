@@ -36,6 +36,8 @@ TEST_F(Invalidating, AQuickAppendNeedsTheSameServerAMemberAndAFreePosition) {
   EXPECT_FALSE(appends({8, server, 11, "r"}));
   EXPECT_FALSE(appends({7, server, 10, "r"}));
   EXPECT_TRUE(appends({7, server, 11, "r"}));
+  redis.must({"XTRIM", "levee:{log}:stream", "MAXLEN", "0"});
+  EXPECT_FALSE(appends({7, server, 12, "the loss of an empty stream would not show"}));
 }
 
 TEST_F(Invalidating, ATagReachesEveryNodeAndTheStore) {

@@ -85,6 +85,16 @@ TEST_F(Protecting, OneNodeRefreshesForAllAndTheOldEntryServesMeanwhile) {
   peers.clear();
 }
 
+TEST_F(Protecting, ARefreshThatCannotBeKeptTakesTheOldEntryWithIt) {
+  options.refresh_after = 100ms;
+  options.max_value_size = 5;
+  const Peer& peer = join();
+  EXPECT_EQ(*peer.texts.get("a"), "old");
+  rows.set("a", "too large");
+  await_value(peer, "a", "too large");
+  EXPECT_EQ(*join().texts.get("a"), "too large");
+}
+
 TEST_F(Protecting, AScheduleIsSharedAndGoesOnWithoutAnyOneNode) {
   options.refresh_every = 400ms;
   options.warm.keys = {"home"};

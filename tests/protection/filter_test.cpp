@@ -96,6 +96,11 @@ TEST_F(Filtering, AScanThatAClearOvertakesIsNotUsed) {
   EXPECT_EQ(*cache.get(4), 40);
 }
 
+TEST_F(Filtering, RechecksLeaveMostOfALowRateToRealKeys) {
+  budget().max_rate = 200;
+  EXPECT_EQ(flood(filtered()), 950);
+}
+
 TEST_F(Filtering, ItRegrows) {
   const Numbers cache = filtered();
   const std::size_t small = cache.health().filter->bytes;
@@ -131,6 +136,26 @@ TEST_F(Filtering, AScanGetsItsTurnUnderAFloodThatFillsTheBudget) {
   EXPECT_GT(health().waiting, 0);
 }
 
+TEST_F(Filtering, NeitherAnotherSourcesFeedNorOneThatIsBehindATagVouchesForAbsence) {
+  const TempDir folder;
+  SqliteFile database(folder.path() / "shop.db");
+  database.execute("create table users (id integer primary key)");
+  options.sources["file"].url = database.url();
+  const Numbers loaded =
+      add({.depends_on = {{"file.users", {}}}, .bloom = true}, {.all_keys = listing({1})});
+  flood(loaded);
+  EXPECT_TRUE(is_shed(loaded.get(2)));
+
+  const auto users = node->cache<int>(
+      "user",
+      {.key = "u:{id}", .source = "file", .table = "users", .tags = {"u:{id}"}, .bloom = true});
+  flood(users);
+  EXPECT_TRUE(eventually([&] { return users.get(2).absent(); }));
+  node->invalidate_tag("u:2");
+  EXPECT_TRUE(users.get(2).failed());
+  node.reset();
+}
+
 TEST_F(Filtering, AFollowedTableSaysAbsentAndNeverOfARowThatExists) {
   const TempDir folder;
   SqliteFile database(folder.path() / "shop.db");
@@ -145,7 +170,7 @@ TEST_F(Filtering, AFollowedTableSaysAbsentAndNeverOfARowThatExists) {
       {.key = "u:{id}", .source = "db", .table = "users", .max_staleness = 1h, .bloom = true});
   EXPECT_NEAR(static_cast<double>(users.health().filter->keys), 100'010, 20);
   EXPECT_GE(flood(users), 895);
-  EXPECT_TRUE(users.get(-5).absent());
+  EXPECT_TRUE(eventually([&] { return users.get(-5).absent(); }));
   for (const auto& result : users.get_many(range(99'990, 21))) EXPECT_TRUE(result.has_value());
 
   database.execute(
@@ -167,7 +192,31 @@ TEST_F(Filtering, AFollowedTableSaysAbsentAndNeverOfARowThatExists) {
   EXPECT_THAT([&] { node->cache<int>("query", query); },
               ThrowsMessage<OptionError>(HasSubstr("{id:int}")));
   query.key = "q:{id:int}";
-  EXPECT_EQ(node->cache<int>("query", query).health().filter->keys, 11);
+  query.ttl = 1s;
+  query.max_staleness = 1h;
+  const auto queried = node->cache<int>("query", query);
+  EXPECT_EQ(queried.health().filter->keys, 11);
+  flood(queried);
+  EXPECT_TRUE(eventually([&] { return queried.get(99).absent(); }));
+  // It cannot be built again, and a query's rows may come with no commit.
+
+  database.execute("begin exclusive");
+  clock->advance(1s);
+  std::vector<std::future<Result<std::string>>> rechecks;
+  rechecks.reserve(110);
+  for (const int key : range(500, 110)) rechecks.push_back(start(queried.get_async(key)));
+  EXPECT_TRUE(queried.get(99).failed());
+  database.execute("rollback");
+
+  query.key = "w:{id:int}";
+  query.all_keys = "select name from users";
+  EXPECT_THAT(node->cache<int>("wrong", query).health().filter->trouble, HasSubstr("gives text"));
+  EXPECT_THAT(
+      [&] {
+        node->cache<int>("typo",
+                         {.key = "t:{id}", .source = "db", .table = "users", .ttl_by = {"nmae"}});
+      },
+      ThrowsMessage<OptionError>(HasSubstr("did you mean 'name'")));
   node.reset();
 }
 

@@ -72,6 +72,25 @@ TEST_F(Lifetimes, ReadsGoBeforeRefreshesAndOneThatAReaderNeedsMovesUp) {
   EXPECT_THAT(source.calls(), ElementsAre(Keys{1}, Keys{2}, Keys{7}, Keys{8}, Keys{1}, Keys{2}));
 }
 
+TEST_F(Lifetimes, ARefreshThatAReaderJoinsAndThatMustBeDoneAgainIsNotLeftInTheBackground) {
+  budget() = {.max_concurrency = 1, .timeout = 10s};
+  const Numbers cache = add({.ttl = 2s, .jitter = 0, .refresh_after = 1s},
+                            {.tags = [](int) { return std::vector<std::string>{"tag"}; }});
+  std::ignore = cache.get(1);
+  clock->advance(1s);
+  Gate& refresh = hold();
+  std::ignore = cache.get(1);
+  refresh.await_arrivals(1);
+  clock->advance(1s);
+  auto reader = start(cache.get_async(1));
+  auto other = start(cache.get_async(2));
+  node->invalidate_tag("tag");
+  Gate& next = hold();
+  refresh.open();
+  next.await_arrivals(1);
+  EXPECT_TRUE(in_time([&] { return reader.wait_for(0s) == std::future_status::ready; }, 1s));
+}
+
 TEST_F(Lifetimes, UseExtendsAnIdleLifeUpToTheTtl) {
   const Numbers cache = add({.ttl = 5s, .jitter = 0, .idle_ttl = 2s});
   std::ignore = cache.get_many({1, 2});

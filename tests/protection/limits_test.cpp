@@ -1,4 +1,6 @@
 #include "protection/fixture.hpp"
+#include "support/sqlite_file.hpp"
+#include "support/temp_dir.hpp"
 
 namespace levee::test {
 namespace {
@@ -132,6 +134,22 @@ TEST_F(Limits, SlowCallsOpenItToo) {
   });
   for (const int key : range(0, 20)) ASSERT_EQ(*cache.get(key), key);
   EXPECT_THAT(cache.get(20).error().what(), HasSubstr("slow_call"));
+}
+
+TEST_F(Limits, ACacheThatNoLongerFitsItsDatabaseStopsNoOther) {
+  const TempDir folder;
+  SqliteFile database(folder.path() / "shop.db");
+  database.execute("create table t (id integer primary key)");
+  budget().url = database.url();
+  const Numbers normal = add();
+  const Numbers essential = add({.priority = Priority::essential});
+  const auto broken = node->cache<int>("t", {.key = "t:{id}", .source = "db", .table = "t"});
+  database.execute("drop table t");
+  for (const int key : range(0, 50)) ASSERT_TRUE(broken.get(key).failed());
+  EXPECT_TRUE(broken.health().is_breaker_open);
+  EXPECT_EQ(health().level, Level::notice);
+  EXPECT_EQ(*normal.get(1), 10);
+  node.reset();
 }
 
 TEST_F(Limits, NeitherABadKeyNorABrokenCacheShutsOthersOut) {

@@ -76,6 +76,19 @@ TEST_F(Restart, KeysThatCouldNotBeLoadedYetStaySaved) {
   EXPECT_THAT(source.calls().back(), testing::UnorderedElementsAre(1, 2));
 }
 
+TEST_F(Restart, ASavedKeyThatNoLongerLoadsStopsNeitherWarmingNorSaving) {
+  std::ignore = reopen().get(3);
+  restart();
+  const auto cache =
+      node->cache<int, int>("../numbers", {.ttl = 100h},
+                            [](int key) { return key == 3 ? throw std::runtime_error("no") : key; },
+                            {.warm = listing({1})});
+  EXPECT_EQ(cache.get(1).tier(), Tier::local);
+  EXPECT_TRUE(in_time(
+      [&] { return engine::StateDir(options.state_dir).read("../numbers").bytes.ends_with('1'); },
+      5s));
+}
+
 TEST_F(Restart, ADamagedFileMeansAColdStartAndAMessage) {
   std::ignore = reopen().get_many({1, 2});
   node.reset();

@@ -13,6 +13,7 @@ class StandIn : public ProtectionTest {
     Numbers cache =
         add(settings, {.tags = [](int value) { return std::vector{std::to_string(value)}; }});
     std::ignore = cache.get_many({1, 2, 3, 9});
+    EXPECT_TRUE(is_idle());
     clock->advance(1s);
     return cache;
   }
@@ -86,7 +87,6 @@ TEST_F(StandIn, ReadersOfASlowLoadGoOnWithTheStaleValueAndTheLoadStillLands) {
 TEST_F(StandIn, NobodyWithAStaleValueJoinsAQueueThatIsAlreadyTooLongOrIsShed) {
   budget() = {.max_concurrency = 1, .max_queue = 2};
   const Numbers cache = expired();
-  ASSERT_TRUE(is_idle());
   Gate& gate = hold();
   auto running = start(cache.get_async(4));
   gate.await_arrivals(1);
@@ -132,7 +132,7 @@ TEST_F(StandIn, SettingsThatCannotWorkAreRefusedByName) {
            {"fallback is no value", {.fallback = "none"}},
            {"stale_if_error and strict clash", {.strict = true, .stale_if_error = 1s}},
            {"soft_timeout goes with", {.soft_timeout = 1s}},
-           {"refresh_after must be under 9000ms", {.ttl = 10s, .refresh_after = 9s}},
+           {"refresh_after must be under 9s", {.ttl = 10s, .refresh_after = 9s}},
            {"refresh_every needs warm", {.refresh_every = 1s}},
            {"warm_at needs warm", {.warm_at = {std::chrono::system_clock::now()}}},
            {"idle_ttl must be", {.idle_ttl = 1h}},

@@ -73,6 +73,24 @@ TEST_F(WarmUp, ASourceThatIsDownDelaysNoStartAndIsWarmedOnceItIsBack) {
   EXPECT_TRUE(hears("cache 'numbers' is warm now"));
 }
 
+TEST_F(WarmUp, KeysThatFailAreTriedAgainButNotForEver) {
+  restart();
+  std::atomic<bool> is_flaky = true;
+  const auto cache = node->cache<int, int>(
+      "picky", {.source = "db", .ttl = 100h},
+      [&](int key) {
+        return key == 3 || (key == 2 && is_flaky.exchange(false)) ? throw std::runtime_error("no")
+                                                                  : key;
+      },
+      {.warm = listing({1, 2, 3})});
+  EXPECT_EQ(cache.size(), 1);
+  ASSERT_TRUE(in_time([&] { return cache.stats().failed_keys == 6; }, 1s));
+  EXPECT_EQ(cache.size(), 2);
+  int steps = 0;
+  ASSERT_TRUE(in_time([&] { return ++steps == 30; }, 1min));
+  EXPECT_EQ(cache.stats().failed_keys, 6);
+}
+
 TEST_F(WarmUp, ItStopsWhenTheMemoryIsFull) {
   for (const int key : range(1, 10'000)) source.commit(key, key);
   const Numbers cache = add({.memory = 100'000}, {.warm = listing(range(1, 10'000))});
@@ -98,6 +116,20 @@ TEST_F(WarmUp, ScheduledKeysNeverExpireAndTheLastSuccessIsReported) {
   source.is_down = false;
   clock->advance(1s);
   EXPECT_TRUE(hears("is warm now")) << "it waited for the next period";
+}
+
+TEST_F(WarmUp, ASetTimeCanComeRoundEachDay) {
+  const Numbers cache =
+      add({.warm_at = {std::chrono::system_clock::now() - 23h}, .warm_every = 24h},
+          {.warm = listing({1})});
+  std::size_t calls = 1;
+  for (const Duration wait : {1h, 24h}) {
+    clock->advance(wait - 5min);
+    ASSERT_TRUE(eventually([&] { return cache.size() == 0; }));
+    EXPECT_THAT(source.calls(), SizeIs(calls++));
+    clock->advance(5min);
+    ASSERT_TRUE(eventually([&] { return cache.size() == 1; }));
+  }
 }
 
 TEST_F(WarmUp, AtASetTimeEntriesGetAWholeNewLife) {

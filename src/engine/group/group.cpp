@@ -119,7 +119,10 @@ void Group::close() {
 }
 
 void Group::apply(const Event& event, Instant /*now*/) {
-  if (event.kind == Event::Kind::tag) return tags_.invalidate(*event.subject());
+  if (event.kind == Event::Kind::tag) {
+    last_tag_time_ = now();
+    return tags_.invalidate(*event.subject());
+  }
   if (event.kind == Event::Kind::order) {
     const auto [first, last] = obedient_.equal_range(event.cache);
     for (auto each = first; each != last; ++each) each->second(event.id);

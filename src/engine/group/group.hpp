@@ -68,6 +68,9 @@ class Group final : private coherence::Member::Host {
   /// Of those of the duties that are this node's.
   void beat(std::span<Duty* const> duties, Instant moment);
 
+  /// When a tag was last invalidated here.
+  [[nodiscard]] Instant last_tag_time() const { return last_tag_time_; }
+
   /// Whether any fence is open, in which case `Member::fences` must be asked.
   [[nodiscard]] bool has_fences() const { return fence_count_ > 0; }
   [[nodiscard]] bool has_room_for_fences(std::size_t count) const {
@@ -106,6 +109,7 @@ class Group final : private coherence::Member::Host {
   Timers& timers_;
   const Clock* clock_;
   TagRegistry tags_;
+  std::atomic<Instant> last_tag_time_{-1};
   std::atomic<std::size_t> fence_count_{0};
 
   std::mutex mutex_;

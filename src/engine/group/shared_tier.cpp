@@ -16,8 +16,8 @@ using Next = Claim::Next;
 /// A claim whose key is being loaded. It lives in the flight.
 class SharedTier::Lease {
  public:
-  Lease(SharedTier& tier, Client& owner, Claim granted, Instant limit)
-      : cache(owner), claim(std::move(granted)), renew_until(limit), tier_(tier) {
+  Lease(SharedTier& tier, Client& owner, const local::Flight& holder, Claim granted, Instant limit)
+      : cache(owner), flight(holder), claim(std::move(granted)), renew_until(limit), tier_(tier) {
     const std::lock_guard lock(tier_.mutex_);
     tier_.leases_.insert(this);
   }
@@ -30,6 +30,7 @@ class SharedTier::Lease {
   }
 
   Client& cache;
+  const local::Flight& flight;
   /// Under the tier's lock.
   Claim claim;
   Instant renew_until;
@@ -130,7 +131,8 @@ void SharedTier::take_get(const std::shared_ptr<Round>& round,
   constexpr std::size_t overhead = 64;
   std::size_t bytes = 0;
   for (const shared::Found& one : found) bytes += overhead + one.item.size();
-  const bool has_failed = std::ranges::all_of(found, &shared::Found::has_failed);
+  const bool has_failed =
+      store_->partitions() == 1 && std::ranges::all_of(found, &shared::Found::has_failed);
   const Instant now = group_.now();
   std::vector<std::shared_ptr<Round>> given_up;
   {
@@ -184,7 +186,7 @@ void SharedTier::take(Round& round, const std::vector<shared::Found>& found) {
     }
   });
 
-  const auto swapping = std::make_shared<Round>(cache);
+  const auto swapping = std::make_shared<Round>(cache, std::vector<Miss>(), round.pause);
   const auto waiting =
       std::make_shared<Round>(cache, std::vector<Miss>(), std::min(2 * round.pause, longest_pause));
   std::vector<Miss> loading;
@@ -221,7 +223,7 @@ void SharedTier::load(Client& cache, std::vector<Miss> misses) {
   for (auto& [flight, claim] : misses) {
     if (claim.has_met_foreign_bytes())
       cache.local_tier().space()->tallies(detail::this_thread()).foreign_entries.add();
-    auto lease = std::make_shared<Lease>(*this, cache, std::move(claim), limit);
+    auto lease = std::make_shared<Lease>(*this, cache, *flight, std::move(claim), limit);
     // A loader that reads this key may have taken the flight over.
     if (!flight->start()) continue;
     flight->context = std::move(lease);
@@ -237,7 +239,12 @@ void SharedTier::fill(local::Flight& flight, coherence::Item item, Instant loade
   lifetime = std::min<Duration>(lifetime, std::chrono::hours(24 * 3650));
   auto* const lease = static_cast<Lease*>(flight.context.get());
   const Duration left(loaded + lifetime.count() - group_.now());
-  if (lease == nullptr || left <= Duration(0)) return;
+  if (lease == nullptr) return;
+  if (left <= Duration(0)) {
+    const std::lock_guard lock(mutex_);
+    if (lease->claim.holds_lease()) post(lease->claim.withdraw());
+    return;
+  }
   item.loaded =
       group_.with_member([&](const coherence::Member& member) { return member.clock(loaded); });
   item.expires = item.loaded + static_cast<std::uint64_t>(lifetime.count());
@@ -272,6 +279,8 @@ void SharedTier::tend() {
   next_tending_ = now + Claim::lease_time / 5;
   for (const std::lock_guard lock(mutex_); Lease * lease : leases_) {
     if (std::exchange(lease->is_new, false) || !lease->claim.holds_lease()) continue;
+    // Another node's readers must not wait long for what waits in the background here.
+    if (!lease->flight.is_needed() && !lease->flight.has_started()) continue;
     if (group_.now() < lease->renew_until) post(lease->claim.renewal());
   }
   // An idle node would otherwise report its last failure for ever.

@@ -63,7 +63,8 @@ class SharedTier {
   SharedTier(Group& group, const SharedOptions& options);
 
   void look_up(Client& cache, Flights flights);
-  /// If the flight has its key's lease. Otherwise that is given back when the flight goes.
+  /// If the flight has its key's lease. Otherwise that is given back when the flight goes. With no
+  /// lifetime, the store is left with nothing for the key.
   void fill(local::Flight& flight, coherence::Item item, Instant loaded, Duration lifetime);
 
   [[nodiscard]] std::string trouble() const { return store_->trouble(); }

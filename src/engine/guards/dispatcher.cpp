@@ -189,6 +189,7 @@ void Dispatcher::work() {
     release(lock, helpers, now);
     if (!batch) return;
     batch->jobs = run(*batch->cache, batch->jobs);
+    move_up_needed(*batch);
     if (closed_)
       batch->cache->loader.fail(std::exchange(batch->jobs, {}), detail::shutdown_error());
   }
@@ -209,7 +210,7 @@ Loader::Flights Dispatcher::run(Tenant& tenant, Loader::FlightSpan flights) {
                                                               options_.timeout.count()));
     if (!running->is_over.exchange(true)) {
       note_latency(tenant, running->flights.size(), options_.timeout);
-      warden_.note_call(tenant, std::nullopt, timeout->what());
+      warden_.note_call(tenant, std::nullopt, timeout.get());
     }
     tenant.loader.fail(running->flights, timeout);
   });
@@ -218,10 +219,10 @@ Loader::Flights Dispatcher::run(Tenant& tenant, Loader::FlightSpan flights) {
     const Duration took(timers_.now() - start);
     const bool is_slow = options_.slow_call && took >= *options_.slow_call;
     if (!failure) note_latency(tenant, flights.size(), took);
-    warden_.note_call(tenant, suspect_among(tenant, flights),
-                      failure   ? failure->what()
-                      : is_slow ? "a call took longer than slow_call"
-                                : nullptr);
+    warden_.note_call(
+        tenant, suspect_among(tenant, flights),
+        (is_slow && !failure ? error(ErrorCode::source, "took longer than slow_call") : failure)
+            .get());
   };
   Loader::Flights left = tenant.loader.run(
       flights, {[&] { return running->is_over || closed_; }, std::ref(on_return)});
@@ -255,7 +256,8 @@ void Dispatcher::share_among(std::size_t nodes) {
 bool Dispatcher::is_backed_up(const Tenant& tenant, Duration wait) {
   const std::lock_guard lock(mutex_);
   const Instant deadline = budget_.next_deadline(tenant.rank());
-  return deadline != detail::never && deadline + wait.count() <= timers_.after(options_.timeout);
+  const Instant limit = detail::after(deadline, wait);
+  return limit != detail::never && limit <= timers_.after(options_.timeout);
 }
 
 void Dispatcher::tend_queue() {
@@ -275,13 +277,21 @@ void Dispatcher::tend_queue() {
   }
 }
 
+// Some have a place further ahead already. A flight runs once however many it has.
+void Dispatcher::move_up_needed(Budget::Batch& batch) {
+  if (batch.rank != Rank::background) return;
+  const auto needed =
+      std::ranges::partition(batch.jobs, [](const auto& flight) { return !flight->is_needed(); });
+  Loader::Flights unstarted;
+  std::ranges::copy_if(needed, std::back_inserter(unstarted),
+                       [](const auto& flight) { return !flight->has_started(); });
+  batch.jobs.erase(needed.begin(), needed.end());
+  enqueue(*batch.cache, std::move(unstarted), batch.cache->rank());
+}
+
 void Dispatcher::shed(Budget::Batch batch, const std::string& why) {
-  if (batch.rank == Rank::background) {
-    // One that a reader has come for has a place further ahead too.
-    std::erase_if(batch.jobs, [](const auto& flight) { return flight->is_needed(); });
-  } else {
-    warden_.note_shed(batch.jobs.size());
-  }
+  move_up_needed(batch);
+  if (batch.rank != Rank::background) warden_.note_shed(batch.jobs.size());
   refuse(*batch.cache, batch.jobs, error(ErrorCode::overloaded, why));
 }
 

@@ -58,6 +58,8 @@ class Dispatcher {
   Loader::Flights run(Tenant& tenant, Loader::FlightSpan flights);
   void note_latency(Tenant& tenant, std::size_t keys, Duration took);
   void tend_queue();
+  /// Takes out of a batch in the background the flights that a reader has come for.
+  void move_up_needed(Budget::Batch& batch);
   void shed(Budget::Batch batch, const std::string& why);
   [[nodiscard]] detail::SharedError error(ErrorCode code, const std::string& what) const;
 

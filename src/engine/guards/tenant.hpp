@@ -33,6 +33,11 @@ struct Tenant {
                                            : guard::Rank::low;
   }
 
+  [[nodiscard]] detail::SharedError refusal(const std::string& why) const {
+    return std::make_shared<Error>(ErrorCode::overloaded,
+                                   "cache '" + name + "' is not loading: " + why);
+  }
+
   /// Its own or its source's, or `off`.
   std::atomic<Degrade> mode{Degrade::off};
 
@@ -41,6 +46,8 @@ struct Tenant {
   /// The warden's.
   guard::Circuit circuit{};
   std::string last_failure{};
+  /// That was its own fault, and says nothing of the source.
+  bool is_misfit = false;
   Degrade own_mode = Degrade::off;
 };
 

@@ -71,27 +71,24 @@ bool Warden::is_stopped_by_level(Priority priority) const {
 }
 
 Warden::Verdict Warden::judge(Tenant& tenant, std::size_t keys, Suspect first) {
-  const auto refusal = [&](const std::string& why) {
-    return std::make_shared<Error>(ErrorCode::overloaded,
-                                   fmt::format("cache '{}' is not loading: {}", tenant.name, why));
-  };
   const std::lock_guard lock(mutex_);
   if (stops_loads(tenant.mode))
-    return {0, refusal(fmt::format("it is set to {} by hand", to_string(tenant.mode.load())))};
+    return {0,
+            tenant.refusal(fmt::format("it is set to {} by hand", to_string(tenant.mode.load())))};
   if (is_stopped_by_level(tenant.priority))
-    return {0, refusal(fmt::format("source '{}' is at level {}", name_, to_string(level_)))};
+    return {0, tenant.refusal(fmt::format("source '{}' is at level {}", name_, to_string(level_)))};
   if (tenant.priority == Priority::essential || !tenant.circuit.is_open()) return {keys};
 
   const std::size_t on_trial =
       tenant.circuit.admits(around_.timers.now(), first) ? std::min(keys, tenant.max_batch()) : 0;
   if (on_trial == keys) return {keys};
-  count({.shed = keys - on_trial});
+  if (!tenant.is_misfit) count({.shed = keys - on_trial});
   return {on_trial,
-          refusal(fmt::format("its breaker is open, after calls to source '{}' failed: {}", name_,
-                              tenant.last_failure))};
+          tenant.refusal(fmt::format("its breaker is open, after calls to source '{}' failed: {}",
+                                     name_, tenant.last_failure))};
 }
 
-void Warden::note_call(Tenant& tenant, Suspect key, const char* failure) {
+void Warden::note_call(Tenant& tenant, Suspect key, const Error* failure) {
   const Instant now = around_.timers.now();
   const std::lock_guard lock(mutex_);
   if (failure == nullptr) {
@@ -99,8 +96,9 @@ void Warden::note_call(Tenant& tenant, Suspect key, const char* failure) {
     gauge_.add({.successes = 1}, now);
     return;
   }
-  last_failure_ = tenant.last_failure = failure;
-  const bool counts = tenant.circuit.fail(now, key);
+  last_failure_ = tenant.last_failure = failure->what();
+  tenant.is_misfit = tenant.query != nullptr && source::is_a_misfit(failure->cause());
+  const bool counts = tenant.circuit.fail(now, key) && !tenant.is_misfit;
   count({.failures = counts ? 1U : 0U, .repeats = counts ? 0U : 1U});
 }
 

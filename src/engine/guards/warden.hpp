@@ -32,7 +32,7 @@ class Warden {
 
   Verdict judge(Tenant& tenant, std::size_t keys, Suspect first);
   /// `failure` is null for a success.
-  void note_call(Tenant& tenant, Suspect key, const char* failure);
+  void note_call(Tenant& tenant, Suspect key, const Error* failure);
   void note_shed(std::size_t keys);
 
   void describe(SourceHealth& health) const;

@@ -15,10 +15,19 @@ namespace {
 /// The most hashes that are held, at 8 bytes each.
 constexpr std::size_t most_held = std::size_t{1} << 20U;
 
+guard::Rate rechecks_for(const SourceOptions& source) {
+  const std::size_t keys = std::clamp<std::size_t>(source.max_rate.value_or(SIZE_MAX) / 4, 1, 100);
+  return {keys, keys};
+}
+
 }  // namespace
 
 Filter::Filter(const Cache& cache, const KeyLister& lister, const Surroundings& around)
-    : cache_(cache), lister_(lister), around_(around), seed_(random_number()) {}
+    : cache_(cache),
+      lister_(lister),
+      around_(around),
+      seed_(random_number()),
+      rechecks_(rechecks_for(cache.source->options())) {}
 
 void Filter::start() {
   const std::lock_guard lock(mutex_);
@@ -36,16 +45,17 @@ std::uint64_t Filter::hash_of(std::string_view id) const {
 
 bool Filter::is_complete() const { return bits_ && era_ == cache_.tier->space()->era(); }
 
-bool Filter::admits(const key::Parts& parts) {
+Filter::Verdict Filter::judge(const key::Parts& parts) {
   const std::uint64_t hash = hash_of(id_of(parts));
   const Instant now = cache_.tier->space()->now();
   const std::lock_guard lock(mutex_);
   if (!is_complete()) bits_.reset();
   if (!bits_ || bits_->is_full() || now >= too_old_) request_build(around_.timers.now());
-  return !bits_ || bits_->may_have(hash) ||
-         (!columns_.empty() &&
-          !std::ranges::equal(columns_, parts, &source::Column::spells_alike)) ||
-         rechecks_.take(1, now) > 0;
+  const bool is_respelled =
+      !columns_.empty() && !std::ranges::equal(columns_, parts, &source::Column::spells_alike);
+  if (!bits_ || bits_->may_have(hash) || is_respelled || rechecks_.take(1, now) > 0)
+    return Verdict::load;
+  return now < trusted_until_ ? Verdict::absent : Verdict::unsure;
 }
 
 void Filter::learn(std::string_view id) {
@@ -87,10 +97,14 @@ void Filter::build() {
 
   std::optional<guard::Bloom> bits;
   std::vector<source::Column> columns;
+  bool hears_all = false;
   std::string trouble;
   try {
     if (cache_.source->dispatcher().is_closed()) return;
-    columns = lister_.key_columns();
+    if (const auto table = lister_.table()) {
+      columns = table->columns();
+      hears_all = table->is_plain() && cache_.source->follower() != nullptr;
+    }
     trouble = why_unfilterable(columns);
     if (trouble.empty()) bits = scan(expected);
   } catch (...) {
@@ -105,11 +119,9 @@ void Filter::build() {
     bits_ = std::move(bits);
     era_ = era;
     columns_ = std::move(columns);
-    // Without a feed it has to find inserts that nobody announced. With one, only to forget
-    // deletes.
-    const Duration ttl = cache_.options.ttl;
-    too_old_ = detail::after(
-        start, cache_.has_feeds ? std::max<Duration>(ttl, std::chrono::hours(1)) : ttl);
+    // If it hears of every insert, a new scan is only to forget deletes.
+    too_old_ = detail::after(start, hears_all ? std::chrono::hours(1) : cache_.options.ttl / 2);
+    trusted_until_ = hears_all ? detail::never : detail::after(start, cache_.options.ttl);
   }
   learned_.reset();
   // Scans take at most a fifth of the time, however often the cache is cleared.

@@ -21,14 +21,19 @@ namespace levee::engine {
 /// void, full or old has it built again in the background. Any thread may use it.
 class Filter {
  public:
+  enum class Verdict : std::uint8_t {
+    load,    ///< The key may exist, or is to be checked at the source although it seems not to.
+    absent,  ///< Unless it has been inserted and not yet invalidated.
+    unsure,  ///< It was absent, but longer ago than the cache's `ttl`.
+  };
+
   Filter(const Cache& cache, const KeyLister& lister, const Surroundings& around);
 
   /// Builds it for the first time.
   void start();
   [[nodiscard]] bool has_tried() const;
 
-  /// True if the key may exist, or is to be checked at the source although it seems not to.
-  bool admits(const key::Parts& parts);
+  Verdict judge(const key::Parts& parts);
   void learn(std::string_view id);
   void discard();
 
@@ -54,7 +59,8 @@ class Filter {
   std::vector<source::Column> columns_;
   std::size_t expected_keys_ = 0;
   Instant too_old_ = 0;
-  guard::Rate rechecks_{100, 100};
+  Instant trusted_until_ = 0;
+  guard::Rate rechecks_;
 
   bool is_building_ = false;
   bool has_tried_ = false;

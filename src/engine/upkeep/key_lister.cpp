@@ -6,6 +6,7 @@
 
 #include "engine/cache.hpp"
 #include "engine/source.hpp"
+#include "engine/validate.hpp"
 #include "source/table_scan.hpp"
 
 namespace levee::engine {
@@ -15,8 +16,24 @@ source::TableScan scan_of(const Cache& cache) {
   return {*cache.source->database(), cache.options.table, cache.query->pattern().placeholders()};
 }
 
-std::vector<source::Column> key_columns_of(const Cache& cache) {
-  return cache.options.table.empty() ? std::vector<source::Column>() : scan_of(cache).columns();
+void check_ttl_by(const Cache& cache) {
+  const auto& [name, values] = cache.options.ttl_by;
+  if (name.empty() || cache.options.table.empty()) return;
+  const source::Table table = cache.source->database()->table(cache.options.table, "table");
+  const source::Column& column = table.column(name, "ttl_by");
+  if (column.name != name)
+    throw OptionError(fmt::format("ttl_by: the column is spelled '{}'", column.name), {"ttl_by"});
+  if (values.empty() && column.holds == source::Column::Holds::text)
+    throw OptionError(
+        fmt::format(R"(ttl_by: '{0}' holds no seconds; write ttl_by.{0} = {{ VALUE = "1h" }})",
+                    name),
+        {"ttl_by"});
+}
+
+source::Cancelled end_of_scan(const Dispatcher& dispatcher) {
+  return [&dispatcher, is_late = source::after(source::longest_scan)] {
+    return dispatcher.is_closed() || is_late();
+  };
 }
 
 void check_select(const Cache& cache, const std::string& select, const char* setting) {
@@ -42,20 +59,12 @@ KeyLister::KeyLister(const Cache& cache, const detail::Binding& binding)
     : cache_(cache),
       all_keys_(binding.all_keys),
       warm_(binding.warm),
+      knows_all_keys_(can_list_all(cache.options, binding, !cache.parts.empty())),
+      has_warm_keys_(ways_to_warm(cache.options, binding) > 0),
       integer_parts_(binding.key.integer_parts) {
   if (!cache.query) return;
   for (std::size_t i = 0; const key::Placeholder& part : cache.query->pattern().placeholders())
     integer_parts_[i++] = part.type == key::PartType::integer;
-}
-
-bool KeyLister::knows_all_keys() const {
-  return all_keys_ || !cache_.options.all_keys.empty() ||
-         (!cache_.options.table.empty() && !cache_.parts.empty());
-}
-
-bool KeyLister::has_warm_keys() const {
-  const Warm& warm = cache_.options.warm;
-  return warm_ || warm.all || !warm.keys.empty() || !warm.query.empty();
 }
 
 void KeyLister::list_all(const OnId& on_id) const {
@@ -65,9 +74,7 @@ void KeyLister::list_all(const OnId& on_id) const {
   source::TableScan scan = scan_of(cache_);
   for (bool has_more = true; has_more;) {
     dispatcher.scan([&] {
-      const source::Cancelled is_late = source::after(source::longest_scan);
-      has_more = scan.step([&] { return dispatcher.is_closed() || is_late(); },
-                           [&](key::Parts& parts) { emit(parts, on_id); });
+      has_more = scan.step(end_of_scan(dispatcher), [&](key::Parts& parts) { emit(parts, on_id); });
     });
   }
 }
@@ -80,7 +87,9 @@ void KeyLister::list_warm(const OnId& on_id) const {
   for (const std::string& key : warm.keys) on_id(id_of_listed(cache_, key));
 }
 
-std::vector<source::Column> KeyLister::key_columns() const { return key_columns_of(cache_); }
+std::optional<source::TableScan> KeyLister::table() const {
+  return cache_.options.table.empty() ? std::nullopt : std::optional(scan_of(cache_));
+}
 
 void KeyLister::list_from(const detail::Binding::Keys& callback, const OnId& on_id) const {
   Dispatcher& dispatcher = cache_.source->dispatcher();
@@ -95,24 +104,25 @@ void KeyLister::list_from(const detail::Binding::Keys& callback, const OnId& on_
 void KeyLister::list_from(const std::string& select, const OnId& on_id) const {
   Dispatcher& dispatcher = cache_.source->dispatcher();
   dispatcher.scan([&] {
-    const source::Cancelled is_late = source::after(source::longest_scan);
-    cache_.source->database()->scan(
-        select, [&] { return dispatcher.is_closed() || is_late(); },
-        [&](key::Parts& parts) { emit(parts, on_id); });
+    cache_.source->database()->scan(select, end_of_scan(dispatcher), [&](key::Parts& parts) {
+      if (!emit(parts, on_id))
+        throw std::runtime_error("the query of keys gives text where the key has an integer");
+    });
   });
 }
 
-void KeyLister::emit(key::Parts& parts, const OnId& on_id) const {
+bool KeyLister::emit(key::Parts& parts, const OnId& on_id) const {
   if (cache_.source->dispatcher().is_closed()) throw Error(*detail::shutdown_error());
   if (parts.size() != integer_parts_.size())
     throw std::runtime_error("the query does not give a column for each part of the key");
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (!integer_parts_[i]) continue;
     std::optional<std::string> integer = key::canonical_integer(parts[i]);
-    if (!integer) return;
+    if (!integer) return false;
     parts[i] = std::move(*integer);
   }
   on_id(id_of(parts));
+  return true;
 }
 
 std::string id_of_listed(const Cache& cache, const std::string& key) {
@@ -132,7 +142,8 @@ std::string check_key_sources(const Cache& cache) {
   for (const std::string& key : options.warm.keys) id_of_listed(cache, key);
   check_select(cache, options.warm.query, "warm");
   check_select(cache, options.all_keys, "all_keys");
-  return options.bloom ? why_unfilterable(key_columns_of(cache)) : "";
+  check_ttl_by(cache);
+  return options.bloom && !options.table.empty() ? why_unfilterable(scan_of(cache).columns()) : "";
 }
 
 std::string why_unfilterable(const std::vector<source::Column>& columns) {

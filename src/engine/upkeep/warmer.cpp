@@ -21,15 +21,20 @@ constexpr std::size_t least_weight = 80;
 
 constexpr const char* no_room = "there are more keys than the cache's memory can hold";
 
-Duration until(std::chrono::system_clock::time_point time) {
-  return std::chrono::ceil<Duration>(time - std::chrono::system_clock::now());
+Duration calendar_time() {
+  return std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch());
 }
 
 }  // namespace
 
 Warmer::Warmer(const Cache& cache, detail::Loader& loader, const KeyLister& lister,
                std::size_t room, const Surroundings& around)
-    : cache_(cache), loader_(loader), lister_(lister), room_(room), around_(around) {}
+    : cache_(cache),
+      loader_(loader),
+      lister_(lister),
+      room_(room),
+      around_(around),
+      calendar_ahead_(calendar_time() - Duration(around.timers.now())) {}
 
 void Warmer::start(KeyList saved) {
   const bool warms = lister_.has_warm_keys();
@@ -41,33 +46,44 @@ void Warmer::start(KeyList saved) {
       cache_.options.refresh_every ? refresh_leeway(cache_.options) : Duration(detail::never);
   request(warms ? std::optional(loader_.space().now() - age.count()) : std::nullopt,
           std::move(saved));
-  if (cache_.options.refresh_every) schedule_refresh();
-  for (const auto time : cache_.options.warm_at) {
-    if (until(time) > Duration(0))
-      around_.timers.add(around_.timers.after(until(time)), [this] { warm_now(); });
-  }
+  const CacheOptions& options = cache_.options;
+  if (options.refresh_every) schedule({}, options.refresh_every, refresh_leeway(options));
+  for (const Moment time : options.warm_at) schedule(time, options.warm_every, moments());
+  if (options.warm_at.empty() && options.warm_every) schedule({}, options.warm_every, moments());
 }
 
-// By the calendar, so that a group's nodes refresh together and share the loads.
-void Warmer::schedule_refresh() {
-  const Duration period = *cache_.options.refresh_every;
-  const Duration time = around_.clock != nullptr ? around_.clock->now() : -until({});
-  around_.timers.add(around_.timers.after(period - time % period), [this] {
-    request(loader_.space().now() - refresh_leeway(cache_.options).count());
-    schedule_refresh();
+// By the calendar, so that a group's nodes go together and share the loads.
+void Warmer::schedule(Moment first, std::optional<Duration> period, Duration leeway) {
+  const Duration now =
+      around_.clock != nullptr ? around_.clock->now() + calendar_ahead_ : calendar_time();
+  Duration wait = std::chrono::floor<Duration>(first.time_since_epoch()) - now;
+  if (wait <= Duration(0) && !period) return;
+  if (wait <= Duration(0)) wait = *period + wait % *period;
+  around_.timers.add(around_.timers.after(wait), [=, this] {
+    request(loader_.space().now() - leeway.count());
+    if (period) schedule(first, period, leeway);
   });
 }
 
+Duration Warmer::moments() const {
+  const CacheOptions& options = cache_.options;
+  return std::min<Duration>(
+      {options.ttl / 10, options.warm_every.value_or(options.ttl) / 2, std::chrono::seconds(5)});
+}
+
 std::shared_future<Warming> Warmer::warm_now() {
-  const Duration moments = std::min<Duration>(cache_.options.ttl / 10, std::chrono::seconds(5));
-  return request(loader_.space().now() - moments.count());
+  return request(loader_.space().now() - moments().count());
+}
+
+void Warmer::merge(std::unique_ptr<Job>& job, std::optional<Instant> since, KeyList saved) {
+  if (!job) job = std::make_unique<Job>();
+  job->since = std::max(job->since, since);
+  if (saved.count > 0) job->saved = std::move(saved);
 }
 
 std::shared_future<Warming> Warmer::request(std::optional<Instant> since, KeyList saved) {
   std::unique_lock lock(mutex_);
-  if (!next_) next_ = std::make_unique<Job>();
-  next_->since = std::max(next_->since, since);
-  if (saved.count > 0) next_->saved = std::move(saved);
+  merge(next_, since, std::move(saved));
   std::shared_future<Warming> end = next_->end;
   if (std::exchange(is_working_, true)) return end;
   if (!progress_) progress_.emplace();
@@ -104,45 +120,61 @@ void Warmer::work() {
 }
 
 void Warmer::run(Job& job) {
-  weight_ = 0;
-  bool is_over = true;
-  try {
-    if (is_closed()) throw Error(*detail::shutdown_error());
-    if (job.saved.count > 0) is_over = load(job.saved, 0) != Ending::given_up;
-    if (is_over && job.saved.count > 0) has_restored_ = true;
-    if (is_over) job.saved = {};
-    weight_ = 0;
-    const Ending ending = is_over && job.since ? load(list_keys(), *job.since) : Ending::done;
+  // Some keys may never load, so only a source that is down is waited for without end.
+  constexpr unsigned most_tries = 5;
+  const auto is_settled = [&](Ending ending) {
+    const bool is_up = ending != Ending::given_up || loader_.space().size() > 0;
+    return ending == Ending::done || ending == Ending::full || (tries_ >= most_tries && is_up);
+  };
+  const auto attempt = [&](auto keys, Instant since) {
+    try {
+      if (is_closed()) throw Error(*detail::shutdown_error());
+      return load(keys(), since);
+    } catch (...) {
+      note_trouble(detail::current_source_error()->what());
+      return Ending::given_up;
+    }
+  };
+  ++tries_;
+  if (job.saved.count > 0 &&
+      is_settled(attempt([&]() -> const KeyList& { return job.saved; }, -detail::never))) {
+    job.saved = {};
+    has_restored_ = !is_closed();
+  }
+  if (job.since) {
+    const Ending ending = attempt([&] { return list_keys(); }, *job.since);
     if (ending == Ending::full) note_trouble(no_room);
-    is_over = is_over && ending != Ending::given_up;
-  } catch (...) {
-    note_trouble(detail::current_source_error()->what());
-    is_over = false;
+    if (ending != Ending::given_up && is_settled(ending)) job.since.reset();
   }
   if (is_closed()) return;
+  report_end();
+  job.saved.count > 0 || job.since ? retry(job) : void(tries_ = 0);
+}
 
+void Warmer::report_end() {
   const std::lock_guard lock(mutex_);
   const std::string& trouble = progress_->trouble;
   if (trouble.empty()) last_success_ = around_.timers.now();
-  if (std::exchange(has_complained_, !trouble.empty()) == trouble.empty()) {
-    around_.alerts.raise({cache_.source->name(), cache_.name,
-                          trouble.empty() ? Level::healthy : Level::warning,
-                          trouble.empty() ? fmt::format("cache '{}' is warm now", cache_.name)
-                                          : fmt::format("cache '{}' has warmed only {} keys: {}",
-                                                        cache_.name, progress_->done, trouble)});
-  }
-  retry_pause_ =
-      is_over ? Duration(0)
-              : std::clamp<Duration>(2 * retry_pause_, Duration(1000), std::chrono::seconds(30));
-  if (is_over || std::exchange(is_retry_due_, true)) return;
-  around_.timers.add(around_.timers.after(retry_pause_),
-                     [this, since = job.since, saved = std::move(job.saved)]() mutable {
-                       {
-                         const std::lock_guard inner(mutex_);
-                         is_retry_due_ = false;
-                       }
-                       request(since, std::move(saved));
-                     });
+  if (std::exchange(has_complained_, !trouble.empty()) != trouble.empty()) return;
+  around_.alerts.raise({cache_.source->name(), cache_.name,
+                        trouble.empty() ? Level::healthy : Level::warning,
+                        trouble.empty() ? fmt::format("cache '{}' is warm now", cache_.name)
+                                        : fmt::format("cache '{}' has warmed only {} keys: {}",
+                                                      cache_.name, progress_->done, trouble)});
+}
+
+void Warmer::retry(Job& job) {
+  const std::lock_guard lock(mutex_);
+  const bool is_due = retry_ != nullptr;
+  merge(retry_, job.since, std::move(job.saved));
+  if (is_due) return;
+  const Duration pause = std::chrono::seconds(std::min(30U, 1U << std::min(tries_ - 1, 5U)));
+  around_.timers.add(around_.timers.after(pause), [this] {
+    std::unique_lock inner(mutex_);
+    const std::unique_ptr<Job> again = std::move(retry_);
+    inner.unlock();
+    request(again->since, std::move(again->saved));
+  });
 }
 
 KeyList Warmer::list_keys() {
@@ -164,6 +196,7 @@ Warmer::Ending Warmer::load(const KeyList& keys, Instant since) {
     const std::lock_guard lock(mutex_);
     progress_->keys += keys.count;
   }
+  weight_ = failures_ = 0;
   int failed_rounds = 0;
   bool has_loaded = false;
   std::vector<std::string_view> ids;
@@ -171,7 +204,7 @@ Warmer::Ending Warmer::load(const KeyList& keys, Instant since) {
     if (weight_ > room_ / 10 * 9) return Ending::full;
     // Enough to keep the background's permits busy, and few while nothing is known of their size.
     const std::size_t most =
-        std::min({loader_.max_batch() * cache_.source->options().max_concurrency,
+        std::min({loader_.max_batch() * (cache_.source->health().concurrency + 1) / 2,
                   room_ / 20 / std::max(least_weight, loader_.typical_weight()),
                   has_loaded ? SIZE_MAX : 64});
     while (!rest.empty() && (ids.empty() || ids.size() < most))
@@ -180,7 +213,8 @@ Warmer::Ending Warmer::load(const KeyList& keys, Instant since) {
     has_loaded = has_loaded || failed_rounds == 0;
     if (failed_rounds == most_failed_rounds) return Ending::given_up;
   }
-  return has_loaded || keys.count == 0 ? Ending::done : Ending::given_up;
+  if (failures_ == 0) return Ending::done;
+  return has_loaded ? Ending::in_part : Ending::given_up;
 }
 
 bool Warmer::load_some(std::vector<std::string_view>& ids, Instant since) {
@@ -223,6 +257,7 @@ bool Warmer::load_some(std::vector<std::string_view>& ids, Instant since) {
   const std::lock_guard lock(mutex_);
   progress_->done += loaded;
   progress_->failed += failed;
+  failures_ += failed;
   return loaded > 0;
 }
 

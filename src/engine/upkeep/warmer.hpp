@@ -44,12 +44,19 @@ class Warmer {
     std::promise<Warming> promise{};
     std::shared_future<Warming> end = promise.get_future().share();
   };
-  enum class Ending : std::uint8_t { done, full, given_up };
+  enum class Ending : std::uint8_t { done, full, in_part, given_up };
 
   std::shared_future<Warming> request(std::optional<Instant> since, KeyList saved = {});
-  void schedule_refresh();
+  using Moment = std::chrono::system_clock::time_point;
+  /// Entries that are younger than `leeway` then are left as they are.
+  void schedule(Moment first, std::optional<Duration> period, Duration leeway);
+  /// That leeway for a warm-up.
+  [[nodiscard]] Duration moments() const;
   void work();
   void run(Job& job);
+  void report_end();
+  void retry(Job& job);
+  static void merge(std::unique_ptr<Job>& job, std::optional<Instant> since, KeyList saved);
   [[nodiscard]] KeyList list_keys();
   Ending load(const KeyList& keys, Instant since);
   /// Removes from `ids` those that need no other try. Returns whether any was loaded.
@@ -62,18 +69,22 @@ class Warmer {
   const KeyLister& lister_;
   std::size_t room_;
   const Surroundings& around_;
+  /// Of a clock that the node was given.
+  Duration calendar_ahead_;
   std::atomic<bool> has_tried_{false};
   std::atomic<bool> has_restored_{false};
 
   // These are the running job's.
   std::size_t weight_ = 0;
-  Duration retry_pause_{0};
+  std::size_t failures_ = 0;
+  /// Since one last left nothing to do.
+  unsigned tries_ = 0;
   bool has_complained_ = false;
 
   mutable std::mutex mutex_;
   std::unique_ptr<Job> next_;
   bool is_working_ = false;
-  bool is_retry_due_ = false;
+  std::unique_ptr<Job> retry_;
   std::optional<Warming> progress_;
   std::optional<Instant> last_success_;
 };
