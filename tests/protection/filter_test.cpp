@@ -23,7 +23,7 @@ TEST(Bloom, NeverForgetsAndEvenWhenFullPassesUnderATenthOfAPercent) {
 class Filtering : public ProtectionTest {
  protected:
   Numbers filtered() {
-    return add({.bloom = true}, {.all_keys = [this](const auto& each) {
+    return add({.max_staleness = 1h, .bloom = true}, {.all_keys = [this](const auto& each) {
                  const std::vector<int> keys = existing;
                  ++scans;
                  if (Gate* const gate = scan_gate) gate->pass();
@@ -156,6 +156,24 @@ TEST_F(Filtering, NeitherAnotherSourcesFeedNorOneThatIsBehindATagVouchesForAbsen
   node.reset();
 }
 
+TEST_F(Filtering, KeysThatMayComeWithNoCommitAreCalledAbsentOnlyWithinTheTtl) {
+  const TempDir folder;
+  SqliteFile database(folder.path() / "shop.db");
+  database.execute("create table t (id)");
+  budget().url = database.url();
+  const Numbers cache = filtered();
+  flood(cache);
+  EXPECT_TRUE(eventually([&] { return cache.get(99).absent(); }));
+  Gate gate;
+  scan_gate = &gate;
+  clock->advance(10min);
+  flood(cache);
+  EXPECT_TRUE(is_shed(cache.get(99)));
+  gate.open();
+  EXPECT_TRUE(eventually([&] { return cache.get(99).absent(); }));
+  node.reset();
+}
+
 TEST_F(Filtering, AFollowedTableSaysAbsentAndNeverOfARowThatExists) {
   const TempDir folder;
   SqliteFile database(folder.path() / "shop.db");
@@ -192,22 +210,7 @@ TEST_F(Filtering, AFollowedTableSaysAbsentAndNeverOfARowThatExists) {
   EXPECT_THAT([&] { node->cache<int>("query", query); },
               ThrowsMessage<OptionError>(HasSubstr("{id:int}")));
   query.key = "q:{id:int}";
-  query.ttl = 1s;
-  query.max_staleness = 1h;
-  const auto queried = node->cache<int>("query", query);
-  EXPECT_EQ(queried.health().filter->keys, 11);
-  flood(queried);
-  EXPECT_TRUE(eventually([&] { return queried.get(99).absent(); }));
-  // It cannot be built again, and a query's rows may come with no commit.
-
-  database.execute("begin exclusive");
-  clock->advance(1s);
-  std::vector<std::future<Result<std::string>>> rechecks;
-  rechecks.reserve(110);
-  for (const int key : range(500, 110)) rechecks.push_back(start(queried.get_async(key)));
-  EXPECT_TRUE(queried.get(99).failed());
-  database.execute("rollback");
-
+  EXPECT_EQ(node->cache<int>("query", query).health().filter->keys, 11);
   query.key = "w:{id:int}";
   query.all_keys = "select name from users";
   EXPECT_THAT(node->cache<int>("wrong", query).health().filter->trouble, HasSubstr("gives text"));
