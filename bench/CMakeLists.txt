@@ -29,3 +29,10 @@ target_include_directories(levee_bench_group PRIVATE ${PROJECT_SOURCE_DIR}/tests
 target_link_libraries(levee_bench_group PRIVATE levee::levee levee::resp fmt::fmt)
 target_compile_definitions(levee_bench_group PRIVATE LEVEE_PROGRAM="$<TARGET_FILE:levee_program>")
 add_dependencies(levee_bench_group levee_program)
+
+levee_add_benchmark(levee_bench_drills drills/at_scale.cpp drills/cache_aside.cpp drills/drill.cpp
+                    drills/failures.cpp drills/levee_node.cpp drills/main.cpp drills/plot.cpp)
+target_include_directories(levee_bench_drills PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(levee_bench_drills PRIVATE levee::levee levee::resp fmt::fmt)
+target_compile_definitions(levee_bench_drills PRIVATE LEVEE_PROGRAM="$<TARGET_FILE:levee_program>")
+add_dependencies(levee_bench_drills levee_program)
