@@ -79,6 +79,8 @@ class Node {
   /// throws, its outcome is unknown, so the fence is left to lapse and the exception goes on.
   Written write(const std::vector<Key>& keys, const std::function<void()>& commit) const;
 
+  [[nodiscard]] HotKeys hot_keys() const;
+
   /// How each source that has a URL is being followed, and then the group if there is one.
   [[nodiscard]] std::vector<SourceStatus> status() const;
   /// Of every source. A loader that names none has its own, by its cache's name.

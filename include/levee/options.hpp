@@ -13,6 +13,7 @@
 #include <levee/clock.hpp>
 #include <levee/executor.hpp>
 #include <levee/health.hpp>
+#include <levee/hot_keys.hpp>
 
 // Each setting has the name that it has in levee.toml. docs/configuration.md describes them all.
 
@@ -194,6 +195,10 @@ struct NodeOptions {
   std::string webhook{};
   /// Called with each alert, in order, on a thread of the node's.
   std::function<void(const Alert&)> on_alert{};
+  std::vector<HotRule> hot{};
+  /// Called, in order and on a thread of the node's, when a key turns hot or stops being so. It
+  /// must not destroy the node.
+  std::function<void(const std::string& key, bool is_hot)> on_hot{};
 };
 
 }  // namespace levee

@@ -40,7 +40,7 @@ void log_alert(const Alert& alert) {
 ConfiguredNode::ConfiguredNode(const std::filesystem::path& file, Purpose purpose)
     : config(load(file)) {
   try {
-    if (config.node.caches.empty()) {
+    if (config.node.caches.empty() && config.node.hot.empty()) {
       throw OptionError("there is no [cache.NAME] to serve; levee init DATABASE writes them");
     }
     NodeOptions options = config.node;

@@ -64,7 +64,7 @@ Record Record::decode(std::string_view text) {
     const std::uint8_t first = bytes.byte();
     const auto kind = static_cast<Event::Kind>(first & (names_its_cache - 1U));
     if ((first & names_its_cache) != 0) cache = take_text(bytes);
-    if (kind < Event::Kind::key || kind > Event::Kind::order || cache.size() > longest_name)
+    if (kind < Event::Kind::key || kind > Event::Kind::hot || cache.size() > longest_name)
       throw Malformed();
     Event& event =
         record.events.emplace_back(Event{kind, std::string(cache), std::string(take_text(bytes))});

@@ -38,6 +38,8 @@ struct Event {
     unfence = 8,    ///< It has been.
     heartbeat = 9,  ///< The duties in `id` are done up to a moment after the log's tick `number`.
     order = 10,  ///< The subject `cache` is set to `id` by hand. `number` is the order's version.
+    hot = 11,  ///< The key `id` is hot for `span`, until `number` on the log's clock. With no span,
+               ///< it is not.
   };
 
   /// A clear for want of knowing what has changed.

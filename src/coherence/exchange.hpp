@@ -21,7 +21,8 @@ namespace levee::coherence {
 /// record that brings it.
 using Floor = std::pair<Subject, Position>;
 
-/// An open fence or an order, which the log keeps for nodes that join. One with no span is gone.
+/// An open fence, an order or a hot key, which the log keeps for nodes that join. One with no span
+/// is gone.
 struct KeptRecord {
   std::uint64_t id;
   Duration span;

@@ -73,6 +73,7 @@ bool Member::take(const LogReply& reply, Instant now) {
     is_eager_ = true;
     return false;
   }
+  clock_offset_ = static_cast<Instant>(reply.clock) + 1 - sent_;
   if (is_new_epoch) enter_epoch(reply, now);
   if (reply.snapshot) start_over(reply, now);
   const bool was_resending = !outbox_.has_resent();
@@ -90,7 +91,7 @@ bool Member::take(const LogReply& reply, Instant now) {
   constexpr Instant least_apart = 4;
   if (ticks_.empty() || sent_ - ticks_.back().sent >= least_apart)
     ticks_.push_back({reply.tick, sent_, now});
-  clock_offset_ = static_cast<Instant>(reply.clock) + 1 - sent_;
+
   server_ = reply.server;
   members_ = reply.members;
   is_sweeper_ = reply.is_sweeper;
@@ -146,7 +147,7 @@ void Member::start_over(const LogReply& reply, Instant now) {
   outbox_.withdraw();
   for (const KeptRecord& kept : reply.snapshot->kept) {
     for (Event& event : read_record(kept.record).events) {
-      if (event.kind == Kind::order) obey(event, now);
+      if (event.kind == Kind::order || event.kind == Kind::hot) apply(event, now);
       event.span = kept.span;
       if (event.kind == Kind::fence && keeps(Safeguard::fences_for_newcomers))
         fences_.apply(event, now);

@@ -25,6 +25,9 @@ void add_lasting(const Event& event, LogRequest& request) {
     const bool opens = event.kind == Event::Kind::fence;
     request.kept.push_back({fence_id(event), opens ? event.span : Duration(0),
                             opens ? Record{.events = {event}}.encode() : ""});
+  } else if (event.kind == Event::Kind::hot) {
+    request.kept.push_back(
+        {stable_hash(event.id, 4), event.span, Record{.events = {event}}.encode()});
   } else if (event.kind == Event::Kind::order) {
     constexpr Duration for_good = std::chrono::hours(24 * 3650);
     request.kept.push_back(

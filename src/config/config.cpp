@@ -98,6 +98,14 @@ constexpr auto cache_settings = std::to_array<Setting<CacheOptions>>({
     {"max_value_size", [](auto& c, const Value& v) { c.max_value_size = v.size(); }},
 });
 
+constexpr auto hot_settings = std::to_array<Setting<HotRule>>({
+    {"prefix", [](auto& h, const Value& v) { h.prefix = v.text(); }},
+    {"key", [](auto& h, const Value& v) { h.key = v.text(); }},
+    {"threshold", [](auto& h, const Value& v) { h.threshold = v.count(); }},
+    {"window", [](auto& h, const Value& v) { h.window = v.duration(); }},
+    {"hold", [](auto& h, const Value& v) { h.hold = v.duration(); }},
+});
+
 template <class Settings>
 std::vector<std::string_view> names_of(const Settings& settings) {
   std::vector<std::string_view> names(settings.size());
@@ -107,11 +115,12 @@ std::vector<std::string_view> names_of(const Settings& settings) {
 
 /// The error for a name that is not among those `allowed` where it stands.
 OptionError unknown(const Path& path, const std::vector<std::string_view>& allowed) {
-  const std::array<std::pair<const char*, std::vector<std::string_view>>, 4> tables{{
+  const std::array<std::pair<const char*, std::vector<std::string_view>>, 5> tables{{
       {"[server]", names_of(server_settings)},
       {"[source.NAME]", names_of(source_settings)},
       {"[cache.NAME]", names_of(cache_settings)},
       {"[shared]", names_of(shared_settings)},
+      {"[[hot]]", names_of(hot_settings)},
   }};
   const std::string& name = path.back();
   for (const auto& [header, names] : tables) {
@@ -148,8 +157,10 @@ class Walker {
         read_named(node, path, source_settings, config.node.sources);
       } else if (path[0] == "cache") {
         read_named(node, path, cache_settings, config.node.caches);
+      } else if (path[0] == "hot") {
+        read_rules(node, path, config.node.hot);
       } else {
-        throw unknown(path, {"server", "shared", "source", "cache"});
+        throw unknown(path, {"server", "shared", "source", "cache", "hot"});
       }
     });
   }
@@ -192,6 +203,16 @@ class Walker {
     for_each(table_of(group, kind, header), kind, [&](const Path& path, const toml::node& node) {
       read_settings(table_of(node, path, header), path, settings, named[path.back()]);
     });
+  }
+
+  void read_rules(const toml::node& list, const Path& kind, std::vector<HotRule>& rules) {
+    if (!list.is_array())
+      throw OptionError("write [[hot]], with two brackets, above each rule", kind);
+    for (const toml::node& node : *list.as_array()) {
+      const Path path{kind[0], std::to_string(rules.size() + 1)};
+      lines_[path] = node.source().begin.line;
+      read_settings(table_of(node, path, "[[hot]]"), path, hot_settings, rules.emplace_back());
+    }
   }
 
   template <class Settings, class Options>

@@ -7,9 +7,12 @@ levee_library(engine INSTALL
           group/advice.cpp group/courier.cpp group/group.cpp group/shared_tier.cpp
           group/writing.cpp
           guards/degrade.cpp guards/dispatcher.cpp guards/stand_ins.cpp guards/warden.cpp
+          hot/census.cpp hot/detector.cpp hot/exchange.cpp hot/hot_cache.cpp hot/hot_keys.cpp
+          hot/pinner.cpp
           upkeep/filter.cpp upkeep/key_lister.cpp upkeep/saver.cpp upkeep/state_dir.cpp
           upkeep/state_file.cpp upkeep/warmer.cpp
-  LINKS levee::local levee::key levee::source levee::follow levee::log levee::shared fmt::fmt)
+  LINKS levee::local levee::key levee::source levee::follow levee::hot levee::log levee::shared
+        fmt::fmt)
 target_link_libraries(levee_engine PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 # The whole library. Reading a file is the only part of Node that sits above the configuration.

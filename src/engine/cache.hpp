@@ -31,4 +31,10 @@ struct Cache {
   std::unique_ptr<detail::NodeCache> loader{};
 };
 
+/// Nothing for a loader's cache that has none.
+inline std::optional<key::Pattern> pattern_of(const Cache& cache) {
+  if (cache.query) return cache.query->pattern();
+  return cache.options.key.empty() ? std::nullopt : std::optional(key::Pattern(cache.options.key));
+}
+
 }  // namespace levee::engine

@@ -72,9 +72,13 @@ Engine::Engine(NodeOptions options)
 }
 
 void Engine::set_up(NodeOptions& options) {
+  detector_ = std::make_unique<Detector>(options, clock_.get());
   within("shared", [&] {
     validate(options.shared);
-    group_ = std::make_unique<Group>(options.shared, *timers_, clock_.get());
+    group_ = std::make_unique<Group>(
+        options.shared, *timers_, clock_.get(),
+        [this](const Event& event, Instant until) { detector_->hear(event, until); });
+    detector_->start(*group_);
     if (group_->is_alone()) return;
     shared_ = std::make_unique<SharedTier>(*group_, options.shared);
     group_->courier()->every_round(
@@ -231,6 +235,7 @@ std::vector<Engine::SqlCache> Engine::sql_caches() const {
 const detail::TableView& Engine::table() const noexcept { return store_->table; }
 
 void Engine::close() {
+  if (detector_) detector_->close();
   // A loader of one source may be waiting for another, so all stop before any is waited for.
   for (const auto& source : sources_) source->begin_closing();
   for (const auto& source : sources_) source->finish_closing();
@@ -343,7 +348,7 @@ detail::NodeCache& Engine::open(Cache& cache, const detail::EntryType& type,
                                    options.memory.value_or(capacity_within(memory_)), *around_);
   NodeLoader& opened = *loader;
   cache.loader = std::move(loader);
-  opened.start(saver_.get());
+  opened.start(saver_.get(), *detector_);
   return opened;
 }
 

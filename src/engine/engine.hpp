@@ -30,6 +30,7 @@ namespace levee::engine {
 
 class Alerts;
 struct Cache;
+class Detector;
 class Group;
 class Reporter;
 class Saver;
@@ -72,6 +73,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
                                       detail::Fetcher fetcher);
 
   [[nodiscard]] Group& group() const noexcept { return *group_; }
+  [[nodiscard]] Detector& detector() const noexcept { return *detector_; }
   [[nodiscard]] Timers& timers() const noexcept { return *timers_; }
 
   /// Of the sources that have a URL, and then of the group if there is one. It takes no lock that a
@@ -118,6 +120,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   std::unique_ptr<Alerts> alerts_;
   std::unique_ptr<Timers> timers_;
   std::unique_ptr<Reporter> group_reporter_;
+  std::unique_ptr<Detector> detector_;
   std::unique_ptr<Group> group_;
   std::unique_ptr<SharedTier> shared_;
 

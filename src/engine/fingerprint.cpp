@@ -1,8 +1,8 @@
 #include "engine/fingerprint.hpp"
 
 #include "coherence/event.hpp"
-#include "coherence/wire.hpp"
 #include "source/url.hpp"
+#include "text/wire.hpp"
 
 namespace levee::engine {
 namespace {
@@ -11,7 +11,7 @@ class Digest {
  public:
   template <class... Texts>
   void add(const Texts&... texts) {
-    (coherence::put_text(bytes_, texts), ...);
+    (text::put_text(bytes_, texts), ...);
   }
 
   /// Without what may change while the data stays the same, such as a password.

@@ -31,6 +31,12 @@ std::string id_of(const key::Parts& parts) {
   return parts.empty() ? id : id + parts.back();
 }
 
+std::optional<std::string> id_in(const key::Pattern& pattern, std::string_view key) {
+  std::string scratch;
+  const std::optional<std::string_view> rest = pattern.match(key, scratch);
+  return rest ? std::optional(id_of(pattern.split(*rest))) : std::nullopt;
+}
+
 void LocalTier::open(detail::Space& space, detail::KeyBinding binding) {
   binding_ = std::move(binding);
   space_ = &space;
@@ -86,12 +92,7 @@ void LocalTier::erase(const key::Parts& parts) {
 
 void LocalTier::erase(std::string_view id) {
   if (binding_.make_key) return erase(parts_of_id(id, binding_.integer_parts.size()));
-  const std::pair wanted(space(), text::read_number<std::uint64_t>(id).value_or(0));
-  const auto has_the_hash = [](const detail::Entry& entry, const void* other) {
-    const auto& [entries, hash] = *static_cast<decltype(&wanted)>(other);
-    return entries->hash_of(entry) == hash;
-  };
-  space()->erase({wanted.second, space()->id(), &wanted, has_the_hash});
+  space()->erase(KeyByHash(*space(), text::read_number<std::uint64_t>(id).value_or(0)).ref());
 }
 
 }  // namespace levee::engine

@@ -19,6 +19,27 @@ std::string id_of(const key::Parts& parts);
 /// The reverse, for a key of that many parts.
 key::Parts parts_of_id(std::string_view id, std::size_t count);
 
+/// Nothing if `key` does not match.
+std::optional<std::string> id_in(const key::Pattern& pattern, std::string_view key);
+
+/// Finds an entry of a space by its hash alone.
+class KeyByHash {
+ public:
+  KeyByHash(const detail::Space& space, std::uint64_t hash) : space_(space), hash_(hash) {}
+
+  /// It refers to this object.
+  [[nodiscard]] detail::KeyRef ref() const {
+    return {hash_, space_.id(), this, [](const detail::Entry& entry, const void* other) {
+              const auto& wanted = *static_cast<const KeyByHash*>(other);
+              return wanted.space_.hash_of(entry) == wanted.hash_;
+            }};
+  }
+
+ private:
+  const detail::Space& space_;
+  std::uint64_t hash_;
+};
+
 inline detail::Space::Cause cause_of(const coherence::Event& clear) {
   return clear == coherence::Event::doubt(clear.cache) ? detail::Space::Cause::doubt
                                                        : detail::Space::Cause::change;

@@ -47,6 +47,8 @@ Written Node::write(const std::vector<Key>& keys, const std::function<void()>& c
   return engine::write(engine_->group(), engine_->timers(), keys, commit);
 }
 
+HotKeys Node::hot_keys() const { return HotKeys({engine_, &engine_->detector()}); }
+
 std::vector<SourceStatus> Node::status() const { return engine_->status(); }
 
 std::vector<SourceHealth> Node::health() const { return engine_->health(); }

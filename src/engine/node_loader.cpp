@@ -36,14 +36,17 @@ NodeLoader::NodeLoader(Cache& cache, std::unique_ptr<Filler> filler, detail::Fet
       stand_ins_(cache.options, filler_->binding(), tenant_, dispatcher_, around.timers),
       lister_(cache, filler_->binding()),
       warmer_(cache, *this, lister_, room, around),
+      room_(room),
       filtered_(tenant_.refusal("the key is not in its filter, which may be behind, and too many "
                                 "such keys are being checked")),
       fallback_only_(tenant_.refusal("it is set to fallback_only by hand")) {
   if (cache.options.bloom) filter_.emplace(cache, lister_, around);
 }
 
-void NodeLoader::start(Saver* saver) {
+void NodeLoader::start(Saver* saver, Detector& detector) {
   cache_.source->warden().add(tenant_);
+  census_ = &detector.census();
+  hot_ = detector.add(cache_, *this, room_);
   if (filter_) {
     cache_.tier->set_filter(*filter_);
     filter_->start();
@@ -56,6 +59,7 @@ bool NodeLoader::is_ready() const {
 }
 
 std::optional<detail::Outcome> NodeLoader::screen(const detail::Entry& key, bool is_confirmed) {
+  if (hot_ != nullptr) census_->note_miss(*hot_, key);
   const Degrade mode = tenant_.mode;
   if (mode == Degrade::fallback_only) return stand_ins_.for_failure(key, fallback_only_);
   if (!filter_ || mode == Degrade::bypass) return std::nullopt;

@@ -9,6 +9,7 @@
 
 #include "engine/filler.hpp"
 #include "engine/guards/stand_ins.hpp"
+#include "engine/hot/detector.hpp"
 #include "engine/source.hpp"
 #include "engine/upkeep/filter.hpp"
 #include "engine/upkeep/saver.hpp"
@@ -24,7 +25,7 @@ class NodeLoader final : public detail::NodeCache, private SharedTier::Client {
              SharedTier* shared, std::size_t room, const Surroundings& around);
 
   /// Begins its upkeep. `saver` may be null.
-  void start(Saver* saver);
+  void start(Saver* saver, Detector& detector);
   [[nodiscard]] bool is_ready() const override;
 
   using Flights = Loader::Flights;
@@ -73,6 +74,10 @@ class NodeLoader final : public detail::NodeCache, private SharedTier::Client {
   KeyLister lister_;
   Warmer warmer_;
   std::optional<Filter> filter_;
+  std::size_t room_;
+  Census* census_ = nullptr;
+  /// Null if its keys cannot be hot.
+  const HotCache* hot_ = nullptr;
   /// These two are made once, since a flood may need them a million times a second.
   detail::SharedError filtered_;
   detail::SharedError fallback_only_;

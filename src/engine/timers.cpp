@@ -7,8 +7,8 @@
 
 namespace levee::engine {
 
-Timers::Timers(const Clock* clock)
-    : clock_(clock), thread_(local::start_thread("levee-timers", [this] { run(); })) {}
+Timers::Timers(const Clock* clock, const char* name)
+    : clock_(clock), thread_(local::start_thread(name, [this] { run(); })) {}
 
 Instant Timers::now() const noexcept {
   if (clock_ != nullptr) return clock_->now().count();

@@ -20,7 +20,7 @@ class Timers {
   using Id = std::pair<Instant, std::uint64_t>;
 
   /// `clock` is null for the system's.
-  explicit Timers(const Clock* clock);
+  explicit Timers(const Clock* clock, const char* name = "levee-timers");
   Timers(const Timers&) = delete;
   Timers& operator=(const Timers&) = delete;
   ~Timers() { stop(); }

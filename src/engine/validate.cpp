@@ -16,11 +16,6 @@ void require(bool condition, const std::string& setting, const std::string& comp
   if (!condition) throw OptionError(setting + " " + complaint, {setting});
 }
 
-Duration shortest_life(const CacheOptions& cache) {
-  const Duration ttl = std::min(cache.ttl, Duration(detail::never));
-  return ttl - std::chrono::duration_cast<Duration>(ttl * cache.jitter);
-}
-
 void validate_refreshing(const CacheOptions& cache) {
   for (const auto& [setting, time] :
        {std::pair("refresh_after", cache.refresh_after), {"refresh_every", cache.refresh_every}}) {
@@ -184,6 +179,11 @@ void check_fallback(const CacheOptions& cache, const detail::Binding& binding) t
   if (cache.fallback && binding.check_bytes) binding.check_bytes(*cache.fallback);
 } catch (const std::exception& error) {
   require(false, "fallback", fmt::format("is no value of the cache's type: {}", error.what()));
+}
+
+Duration shortest_life(const CacheOptions& cache) {
+  const Duration ttl = std::min(cache.ttl, Duration(detail::never));
+  return ttl - std::chrono::duration_cast<Duration>(ttl * cache.jitter);
 }
 
 // Half of what it can spare: more lets nodes whose clocks differ share loads, and less leaves time

@@ -36,6 +36,8 @@ void check_upkeep(const CacheOptions& cache, const detail::Binding& binding,
 /// It would otherwise show only when the source is down.
 void check_fallback(const CacheOptions& cache, const detail::Binding& binding);
 
+/// That `ttl` and `jitter` give.
+Duration shortest_life(const CacheOptions& cache);
 /// How old an entry may be for a scheduled refresh to leave it.
 Duration refresh_leeway(const CacheOptions& cache);
 

@@ -47,6 +47,7 @@ class KeyEdit {
     const Entry* entry = entry_ ? entry_.load().entry() : nullptr;
     return entry != nullptr && space_.is_usable(*entry, writer_.now()) ? entry : nullptr;
   }
+  [[nodiscard]] bool has_entry() const noexcept { return static_cast<bool>(entry_); }
   [[nodiscard]] Flight* flight() const noexcept {
     return flight_ ? flight_.load().target<Flight>() : nullptr;
   }

@@ -78,7 +78,7 @@ Guard Space::read_confirmed(const KeyRef& key) {
     counts.misses.add();
     return {};
   }
-  counts.hits.add();
+  count_hit(counts, key.hash, *found);
   note_read(*found, time);
   return found;
 }
@@ -179,6 +179,11 @@ void Space::clear(std::span<Space* const> spaces, Cause cause) {
   }
 }
 
+void Space::watch_hits(HitWatcher& watcher) {
+  watcher_ = &watcher;
+  tallies_.for_each([](Tallies& tallies) { tallies.next_noted.set(0); });
+}
+
 void Space::set_hidden(bool is_hidden) {
   const std::lock_guard no_clears(store_.lock);
   is_hidden_ = is_hidden;
@@ -206,9 +211,10 @@ void Space::prove(Instant moment) noexcept {
 
 bool Space::set_pinned(const KeyRef& key, bool pinned) {
   KeyEdit edit(*this, key, now());
-  if (edit.usable_entry() == nullptr) return false;
-  edit.set_pinned(pinned);
-  return true;
+  const bool is_usable = edit.usable_entry() != nullptr;
+  // One that has lost its proof may get it back.
+  if (is_usable || (!pinned && edit.has_entry())) edit.set_pinned(pinned);
+  return is_usable;
 }
 
 void Space::for_each(const std::function<void(const Entry&)>& visit) const {

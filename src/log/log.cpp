@@ -30,6 +30,8 @@ Log::Log(const SharedOptions& options)
   for (const char* name : {"stream", "state", "members", "cleared", "tags", "fences"}) {
     keys_.push_back(fmt::format("{}:{{log}}:{}", options.name_space, name));
   }
+  for (const char* name : {"reads", "charts"})
+    boards_.push_back(fmt::format("{}:{{log}}:{}", options.name_space, name));
 }
 
 void Log::exchange(coherence::LogRequest request, Exchanged done) {
@@ -91,6 +93,32 @@ void Log::listen(coherence::Position position, std::function<void(std::optional<
         }
         done(std::move(records));
       });
+}
+
+void Log::post(Board board, std::string note, detail::Instant oldest_kept) {
+  const std::string& key = boards_[static_cast<std::size_t>(board)];
+  asker_.send(
+      {.words = {"XADD", key, "MINID", fmt::to_string(std::max<detail::Instant>(oldest_kept, 0)),
+                 "*", "r", std::move(note)},
+       .key = key},
+      nullptr);
+}
+
+void Log::read(Board board, const std::string& after, std::size_t most,
+               std::function<void(const Posts&)> done) {
+  const std::string& key = boards_[static_cast<std::size_t>(board)];
+  asker_.send({.words = {"XRANGE", key, after.empty() ? "-" : "(" + after, "+", "COUNT",
+                         fmt::to_string(most)},
+               .key = key},
+              [done = std::move(done)](resp::Reply reply) {
+                Posts posts;
+                for (resp::Reply& entry : reply.elements) {
+                  if (entry.elements.size() == 2 && entry.elements[1].elements.size() == 2)
+                    posts.emplace_back(std::move(entry.elements[0].text),
+                                       std::move(entry.elements[1].elements[1].text));
+                }
+                done(posts);
+              });
 }
 
 std::vector<std::string> Log::advice() { return redis::advise(asker_, true); }

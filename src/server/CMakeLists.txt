@@ -2,7 +2,7 @@ find_package(Boost 1.74 CONFIG REQUIRED)
 
 # The protocol, with no I/O.
 levee_library(session
-  SOURCES cache_commands.cpp client_commands.cpp command.cpp guard_commands.cpp info.cpp invalidating.cpp read_reply.cpp replies.cpp
+  SOURCES cache_commands.cpp client_commands.cpp command.cpp guard_commands.cpp hot_commands.cpp info.cpp invalidating.cpp read_reply.cpp replies.cpp
           session.cpp
   LINKS levee::engine levee::resp)
 target_compile_definitions(levee_session PRIVATE LEVEE_VERSION="${PROJECT_VERSION}")

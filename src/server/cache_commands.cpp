@@ -40,8 +40,7 @@ void run_clear(const Call& call) {
   } catch (const std::invalid_argument& error) {
     return call.reply().error(fmt::format("ERR the period to spread it over: {}", error.what()));
   }
-  cache->loader->clear(spread,
-                       await_invalidation(call, [](resp::Writer out) { out.status("OK"); }));
+  cache->loader->clear(spread, await_invalidation(call, write_ok));
   // A read that is answered after the OK must also run after it.
   if (spread > Duration(0)) call.replies.hold_commands();
 }

@@ -5,6 +5,7 @@
 #include "server/cache_commands.hpp"
 #include "server/client_commands.hpp"
 #include "server/guard_commands.hpp"
+#include "server/hot_commands.hpp"
 #include "server/info.hpp"
 #include "server/invalidating.hpp"
 
@@ -59,6 +60,8 @@ constexpr std::array commands{
     plain("levee.fence", 1, any, run_fence),
     plain("levee.unfence", 2, any, run_unfence),
     plain("levee.degrade", 3, 3, run_degrade),
+    plain("levee.hot", 1, 1, run_hot),
+    plain("levee.hotkeys", 0, any, run_hotkeys),
     plain("levee.warm", 1, 1, run_warm),
     plain("levee.bigkeys", 0, 0, run_bigkeys),
     plain("info", 0, any, run_info),

@@ -14,11 +14,6 @@
 #include "text/names.hpp"
 
 namespace levee::server {
-namespace {
-
-void write_ok(resp::Writer out) { out.status("OK"); }
-
-}  // namespace
 
 void run_degrade(const Call& call) {
   std::string word = text::lower(excerpt(call.arguments[3]));

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/group/group.hpp"
+#include "engine/hot/detector.hpp"
 #include "text/names.hpp"
 
 namespace levee::server {
@@ -119,6 +120,7 @@ void report_as_levee(Report& report, const engine::Keyspace& keyspace, const Tot
   });
   report.field("group_nodes", std::max<std::size_t>(members, 1));
   report.field("open_fences", fences);
+  report.field("hot_keys", keyspace.engine().detector().list().size());
   report.field("source_queries", totals.stats.loads);
   report.field("source_keys", totals.stats.loaded_keys);
   report.field("source_failed_keys", totals.stats.failed_keys);

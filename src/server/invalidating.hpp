@@ -9,7 +9,7 @@
 
 namespace levee::server {
 
-using WriteReply = std::function<void(resp::Writer)>;
+inline void write_ok(resp::Writer out) { out.status("OK"); }
 
 detail::Acknowledge await_invalidation(const Call& call, const WriteReply& write);
 

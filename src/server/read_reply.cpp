@@ -66,7 +66,7 @@ void ReadReply::write(resp::Buffer& buffer, detail::Instant now) const {
       buffer.append(head_);
       for (const Outcome& outcome : outcomes_) write_value(out, outcome.entry);
       break;
-    case ReadForm::acknowledgement:
+    case ReadForm::later:
       buffer.append(head_);
       break;
     case ReadForm::exists:
@@ -92,9 +92,7 @@ void ReadReply::write(resp::Buffer& buffer, detail::Instant now) const {
 
 void ReadReply::write_error(resp::Writer out) const {
   if (error_) {
-    const char* code = form_ == ReadForm::acknowledgement        ? "PENDING"
-                       : error_->code() == ErrorCode::overloaded ? "OVERLOADED"
-                                                                 : "SOURCE";
+    const char* code = error_->code() == ErrorCode::overloaded ? "OVERLOADED" : "SOURCE";
     out.error(fmt::format("{} {}", code, error_->what()));
   } else {
     out.error(fmt::format("ERR the reply would pass the limit of {} bytes", limits::reply_bytes));

@@ -26,7 +26,7 @@ enum class ReadForm : std::uint8_t {
   strlen,
   type,
   levee_get,
-  acknowledgement,  ///< No read: its head is the whole reply, unless its one outcome is an error.
+  later,  ///< No read: the whole reply comes through `answer_with`.
 };
 
 /// The bytes of value that an entry adds to a reply.
@@ -49,6 +49,11 @@ class ReadReply {
   ReadReply(ReadForm form, resp::Protocol protocol, std::string_view head, std::size_t keys);
 
   void answer(std::size_t position, const Outcome& outcome);
+  void answer_with(std::string_view reply) {
+    head_ = reply;
+    bytes_ = reply.size();
+    unanswered_ = 0;
+  }
 
   [[nodiscard]] std::size_t keys() const noexcept { return outcomes_.size(); }
   [[nodiscard]] bool is_complete() const noexcept { return unanswered_ == 0; }

@@ -23,20 +23,24 @@ void Replies::supply(std::size_t position, const engine::TextKey& key, detail::G
   }
 }
 
-detail::Acknowledge Replies::await_log(resp::Protocol protocol,
-                                       const std::function<void(resp::Writer)>& write,
+Replies::Later Replies::await_reply(resp::Protocol protocol) {
+  defer({ReadForm::later, protocol, "", 1});
+  return [this, post = post_, reply = &waiting_.back().reply, protocol](const WriteReply& write) {
+    post([this, reply, protocol, write] {
+      resp::Buffer bytes;
+      write({bytes, protocol});
+      if (awaited_ == reply) awaited_ = nullptr;
+      held_bytes_ += bytes.size();
+      reply->answer_with(bytes.view());
+    });
+  };
+}
+
+detail::Acknowledge Replies::await_log(resp::Protocol protocol, const WriteReply& write,
                                        const char* if_pending) {
-  resp::Buffer reply;
-  write({reply, protocol});
-  defer({ReadForm::acknowledgement, protocol, reply.view(), 1});
-  return [this, post = post_, place = Place{&waiting_.back().reply, 0, 0}, if_pending](Ack ack) {
-    post([this, place, if_pending, ack] {
-      const auto error = [&] {
-        return std::make_shared<Error>(
-            ErrorCode::source, std::string("the group's log is out of reach, so ") + if_pending);
-      };
-      if (awaited_ == place.reply) awaited_ = nullptr;
-      answer(place, {.error = ack == Ack::done ? nullptr : error()});
+  return [reply = await_reply(protocol), write, if_pending](Ack ack) {
+    reply(ack == Ack::done ? write : [if_pending](resp::Writer out) {
+      out.error(std::string("PENDING the group's log is out of reach, so ") + if_pending);
     });
   };
 }

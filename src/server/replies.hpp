@@ -13,6 +13,8 @@
 
 namespace levee::server {
 
+using WriteReply = std::function<void(resp::Writer)>;
+
 /// A connection's replies, which go out in the order of its commands however their loads finish.
 class Replies {
  public:
@@ -35,10 +37,13 @@ class Replies {
   /// Without a hit, the key will be loaded.
   void supply(std::size_t position, const engine::TextKey& key, detail::Guard hit);
 
+  /// Any thread may call it, once.
+  using Later = std::function<void(const WriteReply&)>;
+  /// Makes the next reply what the function that this returns is given.
+  Later await_reply(resp::Protocol protocol);
   /// Makes the next reply what `write` gives, once the function that this returns has been told
   /// that the log has an event, or else an error that ends with `if_pending`.
-  detail::Acknowledge await_log(resp::Protocol protocol,
-                                const std::function<void(resp::Writer)>& write,
+  detail::Acknowledge await_log(resp::Protocol protocol, const WriteReply& write,
                                 const char* if_pending);
   /// No later command runs until the latest reply is complete.
   void hold_commands() noexcept { awaited_ = &waiting_.back().reply; }

@@ -102,7 +102,7 @@ TEST(StoredFormat, RecordWithEveryKindOfEvent) {
 TEST(StoredFormat, RecordOfALaterFormatOrWithAnUnknownKindIsMalformed) {
   EXPECT_THROW(Record::decode(from_hex("02") + stored_record.substr(1)), text::Malformed);
   EXPECT_THROW(Record::decode(stored_record + from_hex("0000")), text::Malformed);
-  EXPECT_THROW(Record::decode(stored_record + from_hex("0b00")), text::Malformed);
+  EXPECT_THROW(Record::decode(stored_record + from_hex("0c00")), text::Malformed);
 }
 
 TEST(StoredFormat, RecordWithAnOrderAndADoubt) {

@@ -74,8 +74,19 @@ class Tally {
 /// One thread's share of a space's statistics.
 struct alignas(64) Tallies {
   Tally hits, misses, entries, weight, evictions, expirations;
+  /// These are the `HitWatcher`'s.
+  Tally next_noted, last_noted, note_scale;
   Tally loads, loaded_keys, failed_keys, load_nanoseconds, shared_hits, foreign_entries;
   Tally stale_reads, fallback_reads, filtered_reads, shed_keys, big_values, oversized_values;
+};
+
+/// Is told of a space's hits, once a thread's have reached its `next_noted`.
+class HitWatcher {
+ public:
+  virtual void note(Tallies& tallies, std::uint64_t hash, const Entry& entry) = 0;
+
+ protected:
+  ~HitWatcher() = default;
 };
 
 /// One cache's entries in a store, whose table and memory many spaces may share.
@@ -177,7 +188,8 @@ class Space {
             entry.era() == quick_era_.load(std::memory_order_acquire) && latest < entry.expires())
             [[likely]] {
           cell->count_hit(slot);
-          tallies_.at(thread_locals.index).hits.add();
+          Tallies& counts = tallies_.at(thread_locals.index);
+          alone ? counts.hits.add() : count_hit(counts, hash, entry);
           return guard;
         }
       }
@@ -244,6 +256,9 @@ class Space {
   static void for_each_held(local::Store& store,
                             const std::function<void(const Entry&, unsigned heat)>& visit);
 
+  /// It is told of each thread's next hit. It must outlive the reads.
+  void watch_hits(HitWatcher& watcher);
+
   /// Who reloads an entry that is read after `refresh_after`. Set before the first read.
   void set_refresher(std::function<void(const Entry&)> refresh) { refresh_ = std::move(refresh); }
 
@@ -257,6 +272,14 @@ class Space {
     Instant since;
     Instant proven_until;
   };
+
+  [[gnu::always_inline]] void count_hit(Tallies& counts, std::uint64_t hash, const Entry& entry) {
+    const std::int64_t hits = counts.hits.get() + 1;
+    counts.hits.set(hits);
+    if (hits < counts.next_noted.get()) return;
+    if (HitWatcher* const watcher = watcher_.load(std::memory_order_acquire))
+      watcher->note(counts, hash, entry);
+  }
 
   void set_era(Era era) noexcept;
   [[nodiscard]] bool is_upheld(const Entry& entry, Instant now) const noexcept {
@@ -280,6 +303,7 @@ class Space {
   std::atomic<Instant> fading_up_to_{-1};
   std::uint16_t id_;
 
+  std::atomic<HitWatcher*> watcher_{nullptr};
   std::atomic<bool> is_hidden_{false};
   std::atomic<Era> first_held_era_{0};
   std::atomic<Instant> faded_up_to_{-1};

@@ -29,6 +29,8 @@ class Courier {
     log_.schedule(delay, std::move(task));
   }
 
+  [[nodiscard]] log::Log& log() { return log_; }
+
   /// Sends what the member has, and calls `done` when it has got as far as `ticket` or has failed.
   void deliver(coherence::Ticket ticket, Acknowledge done);
   /// As `Loader::confirm`.

@@ -6,8 +6,11 @@
 
 namespace levee::engine {
 
-Group::Group(const SharedOptions& options, Timers& timers, const Clock* clock)
-    : timers_(timers), clock_(clock), member_(random_number(), *this, options.url.empty(), {}) {
+Group::Group(const SharedOptions& options, Timers& timers, const Clock* clock, Listener listener)
+    : timers_(timers),
+      clock_(clock),
+      listener_(std::move(listener)),
+      member_(random_number(), *this, options.url.empty(), {}) {
   if (options.url.empty()) return;
   courier_ = std::make_unique<Courier>(*this, options);
   courier_->start();
@@ -65,7 +68,7 @@ void Group::end_fade(std::uint64_t number) {
   if (fade) submit({std::move(fade.mapped().end)}, std::move(fade.mapped().done));
 }
 
-void Group::order(const std::string& subject, std::string value, Acknowledge done) {
+Event Group::order(const std::string& subject, std::string value) {
   // The calendar puts it after any that this node has not heard of yet.
   const auto time =
       std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch());
@@ -73,7 +76,7 @@ void Group::order(const std::string& subject, std::string value, Acknowledge don
     const Event* const held = member.orders().find(subject);
     return std::max<std::uint64_t>(time.count(), held != nullptr ? held->number + 1 : 0);
   });
-  submit({{Event::Kind::order, subject, std::move(value), version}}, std::move(done));
+  return {Event::Kind::order, subject, std::move(value), version};
 }
 
 void Group::watch_orders(const std::string& subject, std::function<void(std::string_view)> obey) {
@@ -123,7 +126,12 @@ void Group::apply(const Event& event, Instant /*now*/) {
     last_tag_time_ = now();
     return tags_.invalidate(*event.subject());
   }
+  if (event.kind == Event::Kind::hot) {
+    const std::uint64_t end = std::min<std::uint64_t>(event.number, detail::never);
+    return listener_(event, static_cast<Instant>(end - member_.clock(0)));
+  }
   if (event.kind == Event::Kind::order) {
+    listener_(event, 0);
     const auto [first, last] = obedient_.equal_range(event.cache);
     for (auto each = first; each != last; ++each) each->second(event.id);
     return;

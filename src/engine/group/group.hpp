@@ -44,8 +44,11 @@ class Group final : private coherence::Member::Host {
     std::atomic<bool> is_mine{false};
   };
 
+  /// Is given each order and each hot key, the latter with its end on this node's clock.
+  using Listener = std::function<void(const Event&, Instant until)>;
+
   /// With a log, it waits briefly for the first answer. Throws OptionError.
-  Group(const SharedOptions& options, Timers& timers, const Clock* clock);
+  Group(const SharedOptions& options, Timers& timers, const Clock* clock, Listener listener);
   ~Group() override;
 
   [[nodiscard]] bool is_alone() const { return courier_ == nullptr; }
@@ -60,8 +63,8 @@ class Group final : private coherence::Member::Host {
   /// Applies the events here at once. `done` may be null.
   void submit(std::vector<Event> events, Acknowledge done);
   void clear(const std::string& cache, Duration spread, Acknowledge done);
-  /// Sets something by hand, on every node and on those that join later.
-  void order(const std::string& subject, std::string value, Acknowledge done);
+  /// The event that sets something by hand, on every node and on those that join later.
+  [[nodiscard]] Event order(const std::string& subject, std::string value);
   /// `obey` is called under the lock with each value that the subject is set to, and now with any
   /// that holds.
   void watch_orders(const std::string& subject, std::function<void(std::string_view)> obey);
@@ -108,6 +111,7 @@ class Group final : private coherence::Member::Host {
 
   Timers& timers_;
   const Clock* clock_;
+  Listener listener_;
   TagRegistry tags_;
   std::atomic<Instant> last_tag_time_{-1};
   std::atomic<std::size_t> fence_count_{0};

@@ -27,7 +27,7 @@ Degradable::Degradable(Group& group, std::string_view kind, const std::string& n
     : group_(group), subject_(fmt::format("{}:{}", kind, name)) {}
 
 void Degradable::order(Degrade to, Acknowledge done) const {
-  group_.order(subject_, std::string(to_string(to)), std::move(done));
+  group_.submit({group_.order(subject_, std::string(to_string(to)))}, std::move(done));
 }
 
 void Degradable::watch(std::function<void(Degrade)> obey) const {

@@ -126,14 +126,10 @@ bool KeyLister::emit(key::Parts& parts, const OnId& on_id) const {
 }
 
 std::string id_of_listed(const Cache& cache, const std::string& key) {
-  if (cache.options.key.empty()) return key;
-  const key::Pattern pattern =
-      cache.query ? cache.query->pattern() : key::Pattern(cache.options.key);
-  std::string scratch;
-  const std::optional<std::string_view> id = pattern.match(key, scratch);
-  if (id) return id_of(pattern.split(*id));
+  const std::optional<key::Pattern> pattern = pattern_of(cache);
+  if (const auto id = pattern ? id_in(*pattern, key) : key) return *id;
   throw OptionError(
-      fmt::format("warm has '{}', which is no key of the form {}", key, pattern.describe()),
+      fmt::format("warm has '{}', which is no key of the form {}", key, pattern->describe()),
       {"warm"});
 }
 

@@ -19,8 +19,8 @@ using Heats = std::array<KeyList, 8>;
 KeyList hottest_first(const Heats& heats) {
   KeyList all;
   for (const KeyList& keys : std::views::reverse(heats)) {
-    for (coherence::Bytes rest(keys.bytes); !rest.empty() && all.bytes.size() < most_state_bytes;)
-      all.add(coherence::take_text(rest));
+    for (text::Bytes rest(keys.bytes); !rest.empty() && all.bytes.size() < most_state_bytes;)
+      all.add(text::take_text(rest));
   }
   return all;
 }

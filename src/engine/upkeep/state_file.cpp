@@ -15,21 +15,20 @@ constexpr std::size_t checksum_size = 8;
 
 std::string encode_state(const KeyList& keys) {
   std::string file = std::string(signature) + state_format + keys.bytes;
-  coherence::put_word(file, coherence::stable_hash(file));
+  text::put_word(file, coherence::stable_hash(file));
   return file;
 }
 
 KeyList decode_state(std::string_view file) try {
-  coherence::Bytes bytes(file);
+  text::Bytes bytes(file);
   if (bytes.take(signature.size()) != signature) throw text::Malformed();
   const std::uint8_t format = bytes.byte();
   if (bytes.rest().size() < checksum_size) throw text::Malformed();
   KeyList keys{std::string(bytes.take(bytes.rest().size() - checksum_size))};
-  if (coherence::take_word(bytes) !=
-      coherence::stable_hash(file.substr(0, file.size() - checksum_size)))
+  if (text::take_word(bytes) != coherence::stable_hash(file.substr(0, file.size() - checksum_size)))
     throw text::Malformed();
   if (format != state_format) throw std::runtime_error("it is of a newer release of Levee");
-  for (coherence::Bytes ids(keys.bytes); !ids.empty(); ++keys.count) coherence::take_text(ids);
+  for (text::Bytes ids(keys.bytes); !ids.empty(); ++keys.count) text::take_text(ids);
   return keys;
 } catch (const text::Malformed&) {
   throw std::runtime_error("it is damaged");

@@ -200,7 +200,7 @@ Warmer::Ending Warmer::load(const KeyList& keys, Instant since) {
   int failed_rounds = 0;
   bool has_loaded = false;
   std::vector<std::string_view> ids;
-  for (coherence::Bytes rest(keys.bytes); !rest.empty() || !ids.empty();) {
+  for (text::Bytes rest(keys.bytes); !rest.empty() || !ids.empty();) {
     if (weight_ > room_ / 10 * 9) return Ending::full;
     // Enough to keep the background's permits busy, and few while nothing is known of their size.
     const std::size_t most =
@@ -208,7 +208,7 @@ Warmer::Ending Warmer::load(const KeyList& keys, Instant since) {
                   room_ / 20 / std::max(least_weight, loader_.typical_weight()),
                   has_loaded ? SIZE_MAX : 64});
     while (!rest.empty() && (ids.empty() || ids.size() < most))
-      ids.push_back(coherence::take_text(rest));
+      ids.push_back(text::take_text(rest));
     failed_rounds = load_some(ids, since) ? 0 : failed_rounds + 1;
     has_loaded = has_loaded || failed_rounds == 0;
     if (failed_rounds == most_failed_rounds) return Ending::given_up;
