@@ -36,3 +36,7 @@ target_include_directories(levee_bench_drills PRIVATE ${PROJECT_SOURCE_DIR}/test
 target_link_libraries(levee_bench_drills PRIVATE levee::levee levee::resp fmt::fmt)
 target_compile_definitions(levee_bench_drills PRIVATE LEVEE_PROGRAM="$<TARGET_FILE:levee_program>")
 add_dependencies(levee_bench_drills levee_program)
+
+levee_add_benchmark(levee_bench_hot hot/main.cpp)
+target_include_directories(levee_bench_hot PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(levee_bench_hot PRIVATE levee::levee levee::resp fmt::fmt)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cstddef>
 #include <exception>
@@ -21,6 +22,23 @@ inline std::size_t parse_count(std::string_view text) {
   }
   return count;
 }
+
+/// The parts of a benchmark that its arguments choose: with none, all.
+class Parts {
+ public:
+  Parts(Arguments arguments, const Arguments& all) : chosen_(arguments.empty() ? all : std::move(arguments)) {
+    std::string usage = "choose among:";
+    for (const std::string& part : all) usage += ' ' + part;
+    for (const std::string& word : chosen_) {
+      if (std::ranges::count(all, word) == 0) throw std::invalid_argument(usage);
+    }
+  }
+
+  [[nodiscard]] bool has(std::string_view part) const { return std::ranges::count(chosen_, part) > 0; }
+
+ private:
+  Arguments chosen_;
+};
 
 /// Runs `body` on the arguments after the program's name. An exception becomes exit status 1.
 inline int run_program(int argc, char** argv, void (*body)(const Arguments&)) {

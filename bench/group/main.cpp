@@ -209,32 +209,25 @@ void churn() {
 }
 
 template <class Way>
-void measure_through(auto is_chosen) {
-  if (is_chosen("latency")) invalidation_latency<Way>();
-  if (is_chosen("rate")) {
+void measure_through(const Parts& parts) {
+  if (parts.has("latency")) invalidation_latency<Way>();
+  if (parts.has("rate")) {
     invalidation_rate<Way>(100);
     invalidation_rate<Way>(1000);
   }
-  if (is_chosen("shared")) {
+  if (parts.has("shared")) {
     shared_hits<Way>(50'000, 100);
     shared_hits<Way>(5000, 4096);
   }
 }
 
 void compare(const Arguments& arguments) {
-  constexpr std::array<std::string_view, 5> parts{"latency", "rate", "hit", "shared", "churn"};
-  for (const std::string& word : arguments) {
-    require(std::ranges::count(parts, word) > 0,
-            "usage: levee_bench_group [latency] [rate] [hit] [shared] [churn]");
-  }
-  const auto is_chosen = [&](std::string_view part) {
-    return arguments.empty() || std::ranges::count(arguments, part) > 0;
-  };
-  std::cout << "| measure | Levee | peer | its figure | ratio |\n|---|---:|---|---:|---:|\n";
-  measure_through<Member>(is_chosen);
-  measure_through<ServedMember>(is_chosen);
-  if (is_chosen("hit")) local_hits();
-  if (is_chosen("churn")) churn();
+  const Parts parts(arguments, {"latency", "rate", "hit", "shared", "churn"});
+  print_heading();
+  measure_through<Member>(parts);
+  measure_through<ServedMember>(parts);
+  if (parts.has("hit")) local_hits();
+  if (parts.has("churn")) churn();
 }
 
 }  // namespace

@@ -71,6 +71,10 @@ struct Samples {
   }
 };
 
+inline void print_heading() {
+  std::cout << "| measure | Levee | peer | its figure | ratio |\n|---|---:|---|---:|---:|\n";
+}
+
 void print_row(std::string_view measure, std::string_view peer_name,
                std::pair<double, double> times, auto to_figure) {
   const auto [levee, peer] = times;

@@ -80,7 +80,7 @@ void Rules::merge() {
   merged.insert(own_.begin(), own_.end());
   all_.clear();
   for (auto& [scope, rule] : merged) all_.push_back(std::move(rule));
-  std::ranges::stable_sort(all_, std::greater(), [](const HotRule& rule) {
+  std::ranges::sort(all_, std::greater(), [](const HotRule& rule) {
     return rule.key ? SIZE_MAX : rule.prefix->size();
   });
 }

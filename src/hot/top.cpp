@@ -77,7 +77,7 @@ TopKeys combine(std::span<const Chart> charts) {
     for (const auto& [key, sum] : sums) {
       if (sum.*measure > 0) keys.push_back(sum);
     }
-    std::ranges::stable_sort(keys, std::greater(), measure);
+    std::ranges::sort(keys, std::greater(), measure);
     keys.resize(std::min(keys.size(), shown));
     return keys;
   };

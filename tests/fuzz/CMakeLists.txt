@@ -12,7 +12,7 @@ function(levee_fuzzer name)
 endfunction()
 
 levee_fuzzer(binlog levee::follow)
-levee_fuzzer(coherence levee::log levee::resp)
+levee_fuzzer(coherence levee::hot levee::log levee::resp)
 levee_fuzzer(config levee::config)
 levee_fuzzer(key_pattern levee::key)
 levee_fuzzer(pgoutput levee::follow)

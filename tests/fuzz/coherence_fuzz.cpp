@@ -14,6 +14,8 @@
 #include "coherence/wire.hpp"
 #include "engine/tag_rules.hpp"
 #include "engine/upkeep/state_file.hpp"
+#include "hot/adder.hpp"
+#include "hot/top.hpp"
 #include "log/format.hpp"
 #include "resp/reply_parser.hpp"
 
@@ -143,8 +145,25 @@ void try_state_file(std::string_view bytes) {
   }
 }
 
+void try_hot_notes(std::string_view bytes) {
+  try {
+    const hot::Report report = hot::Report::decode(bytes);
+    require(hot::Report::decode(report.encode()) == report);
+    require(hot::Adder().add(report).size() <= report.reads.size());
+  } catch (const text::Malformed&) {  // NOLINT(bugprone-empty-catch): most bytes are
+  }
+  try {
+    const hot::Chart chart = hot::Chart::decode(bytes);
+    require(hot::combine({&chart, 1}).by_reads.size() <= chart.keys.size());
+  } catch (const text::Malformed&) {  // NOLINT(bugprone-empty-catch): most bytes are
+  }
+  hot::Rules rules({});
+  rules.override_with("prefix:", bytes);
+  require(rules.all().empty() || rules.all()[0].window > Duration(0));
+}
+
 void try_input(std::uint8_t choice, std::string_view bytes) {
-  switch (choice % 6) {
+  switch (choice % 7) {
     case 0:
       return try_record(bytes);
     case 1:
@@ -156,7 +175,9 @@ void try_input(std::uint8_t choice, std::string_view bytes) {
       return try_replies(bytes);
     case 4:
       return try_state_file(bytes);
-    default:
+    case 5:
+ return try_hot_notes(bytes);
+ default:
       return try_tag_rule(bytes);
   }
 }

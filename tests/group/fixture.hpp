@@ -79,7 +79,7 @@ class GroupTest : public testing::Test {
   };
 
   Peer& start() {
-    NodeOptions node_options{.shared = shared};
+    NodeOptions node_options{.shared = shared, .hot = hot};
     node_options.sources["rows"] = budget;
     Node node(std::move(node_options));
     auto texts = node.cache<std::string, std::string>(
@@ -116,6 +116,7 @@ class GroupTest : public testing::Test {
   SourceOptions budget{.timeout = 60s};
   Callbacks<std::string, std::string> callbacks{
       .tags = [](const std::string& value) { return std::vector{value}; }};
+  std::vector<HotRule> hot;
   std::deque<Peer> peers;
 
  private:

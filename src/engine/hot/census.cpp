@@ -106,7 +106,8 @@ void Census::note(std::string_view key, std::size_t bytes) {
 [[gnu::always_inline]] inline void Census::add(const ReadRing::Read& read, std::string_view key) {
   Lane& lane = lanes_.at(detail::this_thread().index);
   ReadRing* const ring = lane.ring.load(std::memory_order_relaxed);
-  if (ring == nullptr || !ring->add(read, key)) [[unlikely]] {
+  // Reads are dated by when their ring was emptied, and a clock that the app moves may have jumped.
+  if (ring == nullptr || clock_ != nullptr || !ring->add(read, key)) [[unlikely]] {
     add_slowly(lane, read, key);
   }
   // `is_idle` has the fence that goes here.
