@@ -60,7 +60,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT LEVEE_LOCAL_ONLY)
-  foreach(folder server cli)
+  foreach(folder relay server cli)
     add_subdirectory(src/${folder})
   endforeach()
   if(LEVEE_BUILD_TESTS)

@@ -149,6 +149,11 @@ struct CacheOptions {
   std::optional<std::size_t> max_value_size{};
 };
 
+/// Whether it is one that an app fills in Redis by itself, through a server.
+inline bool has_no_source(const CacheOptions& cache) {
+  return cache.source.empty() && cache.table.empty() && cache.query.empty() && cache.path.empty();
+}
+
 enum class ReadFrom : std::uint8_t { primary, replicas };
 
 /// The store and the log that make nodes one group.

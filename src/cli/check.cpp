@@ -12,6 +12,7 @@
 #include "engine/group/advice.hpp"
 #include "follow/feed.hpp"
 #include "source/url.hpp"
+#include "text/names.hpp"
 
 namespace levee::cli {
 namespace {
@@ -32,6 +33,17 @@ std::string subject_of(const CacheOptions& cache) {
   return cache.query.empty() ? "a URL" : "a query";
 }
 
+/// An ACL cannot leave keys out, so this names all that differ from `prefix` somewhere.
+std::string keys_other_than(const std::string& prefix) {
+  std::vector<std::string> patterns;
+  for (std::size_t same = 0; same < prefix.size(); ++same) {
+    const std::string start = prefix.substr(0, same);
+    if (same > 0) patterns.push_back('~' + start);
+    patterns.push_back(fmt::format("~{}[^{}]*", start, prefix[same]));
+  }
+  return fmt::to_string(fmt::join(patterns, " "));
+}
+
 }  // namespace
 
 void check(const std::filesystem::path& file) {
@@ -48,6 +60,8 @@ void check(const std::filesystem::path& file) {
   engine::Engine::Advice advice;
   std::vector<std::string> shared_advice;
   try {
+    for (const auto& [name, cache] : node.engine->aside_caches())
+      node.engine->watch_aside_cache(name, nullptr);
     advice = node.engine->advice();
     shared_advice = engine::advise_on(config.node.shared);
   } catch (const OptionError& error) {
@@ -65,6 +79,15 @@ void check(const std::filesystem::path& file) {
   if (!config.node.shared.url.empty())
     report(fmt::format("shared: reachable, in namespace {}", config.node.shared.name_space),
            shared_advice);
+  if (text::lower(config.node.shared.url).starts_with("redis")) {
+    fmt::print(
+        "  scripts can reach Levee's own keys unless Redis stops them; for each app's user, run:\n "
+        "   ACL SETUSER NAME resetkeys {}\n",
+        keys_other_than(config.node.shared.name_space + ':'));
+  }
+  for (const auto& [name, cache] : node.engine->aside_caches())
+    report(fmt::format("  cache {}: {} is filled by the app", name, cache.key),
+           advice.caches[name]);
   for (const auto& [source_name, source_options] : config.node.sources) {
     report(fmt::format("source {}: {}", source_name, state_of(source_options)),
            advice.sources[source_name]);

@@ -40,9 +40,10 @@ void log_alert(const Alert& alert) {
 ConfiguredNode::ConfiguredNode(const std::filesystem::path& file, Purpose purpose)
     : config(load(file)) {
   try {
-    if (config.node.caches.empty() && config.node.hot.empty()) {
+    if (config.node.caches.empty() && config.node.hot.empty() && config.node.shared.url.empty()) {
       throw OptionError("there is no [cache.NAME] to serve; levee init DATABASE writes them");
     }
+    config.check_aside_caches();
     NodeOptions options = config.node;
     if (purpose == Purpose::check) {
       options.shared = {};

@@ -47,7 +47,13 @@ void serve(const std::filesystem::path& file) {
   const Service service;
   const ConfiguredNode node(file);
   if (!await_ready(service, engine::Keyspace(*node.engine))) return spdlog::info("stopped");
-  server::Server server(node.config.server, *node.engine);
+  std::optional<server::Server> started;
+  try {
+    started.emplace(node.config.server, *node.engine);
+  } catch (const OptionError& error) {
+    throw node.config.locate(error);
+  }
+  server::Server& server = *started;
   spdlog::info("listening on {}", server.address().to_string());
   service.wait_for_stop();
   spdlog::info("finishing the requests in progress");

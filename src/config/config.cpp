@@ -257,6 +257,23 @@ Config Config::parse(std::string_view text, const std::filesystem::path& file) {
   return config;
 }
 
+void Config::check_aside_caches() const {
+  constexpr auto usable =
+      std::to_array<std::string_view>({"key", "jitter", "max_staleness", "depends_on"});
+  for (const auto& [path, line] : lines_) {
+    if (path.size() < 2 || path[0] != "cache" || !has_no_source(node.caches.at(path[1]))) continue;
+    if (!text::lower(node.shared.url).starts_with("redis"))
+      throw OptionError(fmt::format("cache '{}': source is missing: name the source to read from, "
+                                    "or add a [shared] Redis for the app to fill",
+                                    path[1]),
+                        path);
+    if (path.size() > 2 && std::ranges::count(usable, path[2]) == 0)
+      throw OptionError(fmt::format("cache '{}': {} needs a source; a cache with none takes {}",
+                                    path[1], path[2], fmt::join(usable, ", ")),
+                        path);
+  }
+}
+
 OptionError Config::locate(const OptionError& error) const {
   // A setting that was left out is placed at the header of its table.
   Path path = error.setting();

@@ -33,6 +33,9 @@ class Config {
   ServerOptions server;
   NodeOptions node;
 
+  /// Throws OptionError if a cache with no source has no Redis, or a setting that needs a source.
+  void check_aside_caches() const;
+
   /// `error` again, its message now starting with the file and line of the setting that it names.
   [[nodiscard]] OptionError locate(const OptionError& error) const;
 

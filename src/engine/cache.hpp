@@ -29,6 +29,8 @@ struct Cache {
   std::vector<std::string> advice{};
   std::optional<std::type_index> opened_as{};
   std::unique_ptr<detail::NodeCache> loader{};
+  /// For a cache with no source, as `Engine::Watcher`.
+  std::function<void(const Event&, bool is_own_duty)> watcher{};
 };
 
 /// Nothing for a loader's cache that has none.

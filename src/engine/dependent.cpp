@@ -50,6 +50,13 @@ std::span<const Link> Dependent::links() const {
   return is_linked_ ? links_ : std::span<const Link>();
 }
 
+bool Dependent::follows_any() const {
+  for (std::size_t link = 0; link < links().size(); ++link) {
+    if (follows(link)) return true;
+  }
+  return false;
+}
+
 void Dependent::apply(std::size_t link, const follow::Changes::OfWatch& changed,
                       const source::Cancelled& late) {
   if (!follows(link)) return;

@@ -34,6 +34,8 @@ class Dependent {
     return duty(link) == nullptr || duty(link)->is_mine;
   }
 
+  [[nodiscard]] bool follows_any() const;
+
   /// If finding the keys fails, or lasts until `late` says so, it clears the cache instead.
   void apply(std::size_t link, const follow::Changes::OfWatch& changed,
              const source::Cancelled& late);

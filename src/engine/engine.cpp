@@ -17,6 +17,7 @@
 #include "engine/validate.hpp"
 #include "local/store.hpp"
 #include "local/worker_pool.hpp"
+#include "text/names.hpp"
 
 namespace levee::engine {
 namespace {
@@ -49,6 +50,7 @@ std::string names_in(const Map& map) {
 
 Engine::Engine(NodeOptions options)
     : memory_(checked_memory(options.memory)),
+      shared_options_(options.shared),
       clock_(std::move(options.clock)),
       store_(local::Store::make(
           {.unit = detail::Unit::bytes, .capacity = capacity_within(memory_), .clock = clock_})),
@@ -101,8 +103,14 @@ void Engine::set_up(NodeOptions& options) {
   std::vector<Cache*> added;
   added.reserve(options.caches.size());
 
-  for (auto& [name, cache] : options.caches)
-    added.push_back(&keep(make_sql_cache(name, std::move(cache), {})));
+  for (auto& [name, cache] : options.caches) {
+    if (!has_no_source(cache)) {
+      added.push_back(&keep(make_sql_cache(name, std::move(cache), {})));
+      continue;
+    }
+    check_aside_cache(name, cache);
+    aside_caches_[name] = std::move(cache);
+  }
   set_up_->add(added);
 }
 
@@ -289,13 +297,7 @@ std::unique_ptr<Cache> Engine::make_sql_cache(const std::string& name, CacheOpti
       throw OptionError(fmt::format("source '{}' has no url", options.source), {"source"});
     }
     auto query = source.database()->prepare(options, parse_pattern(options.key));
-    for (const auto& [other_name, other] : caches_) {
-      if (other->query && other->query->pattern().overlaps(query->pattern())) {
-        throw OptionError(fmt::format("some keys would match both {} and cache '{}' ({})",
-                                      options.key, other_name, other->options.key),
-                          {"key"});
-      }
-    }
+    check_overlaps(name, query->pattern());
     std::vector<std::string> parts = names_of_parts(query->pattern());
     check_tags(options, parts);
     check_upkeep(options, binding, &query->pattern());
@@ -303,6 +305,47 @@ std::unique_ptr<Cache> Engine::make_sql_cache(const std::string& name, CacheOpti
         Cache{name, std::move(options), &source, std::move(query), std::move(parts)});
   });
 }
+
+void Engine::check_overlaps(const std::string& name, const key::Pattern& pattern) const {
+  const auto check = [&](const std::string& other_name, const key::Pattern& other) {
+    if (other_name == name || !other.overlaps(pattern)) return;
+    throw OptionError(fmt::format("some keys would match both {} and cache '{}' ({})",
+                                  pattern.text(), other_name, other.text()),
+                      {"key"});
+  };
+  for (const auto& [other_name, other] : caches_) {
+    if (other->query) check(other_name, other->query->pattern());
+  }
+  for (const auto& [other_name, other] : aside_caches_) check(other_name, key::Pattern(other.key));
+}
+
+void Engine::check_aside_cache(const std::string& name, const CacheOptions& options) const {
+  within("cache", name, [&] {
+    validate_aside_cache(options);
+    check_new(name, options);
+    check_overlaps(name, parse_pattern(options.key));
+    for (const auto& [table, dependency] : options.depends_on) {
+      const auto source = named_sources_.find(table.substr(0, table.find('.')));
+      if (source != named_sources_.end() && source->second->server() != nullptr) continue;
+      throw OptionError(
+          fmt::format("depends_on {}: write SOURCE.TABLE, of a PostgreSQL or MySQL source", table),
+          {"depends_on", table});
+    }
+  });
+}
+
+void Engine::watch_aside_cache(const std::string& name, Watcher watcher) {
+  const std::lock_guard lock(mutex_);
+  if (const auto known = caches_.find(name); known != caches_.end())
+    return group_->with_member([&](const auto&) { known->second->watcher = std::move(watcher); });
+  const CacheOptions& options = aside_caches_.at(name);
+  auto cache = std::make_unique<Cache>(Cache{name, options, &add_source(name, {}), nullptr,
+                                             names_of_parts(key::Pattern(options.key))});
+  cache->watcher = std::move(watcher);
+  take_on(std::move(cache));
+}
+
+bool Engine::has_redis() const { return text::lower(shared_options_.url).starts_with("redis"); }
 
 Cache& Engine::take_on(std::unique_ptr<Cache> cache) {
   set_up_->add(std::array{cache.get()});

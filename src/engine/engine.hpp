@@ -15,6 +15,7 @@
 #include <levee/detail/node_cache.hpp>
 #include <levee/options.hpp>
 
+#include "coherence/event.hpp"
 #include "key/pattern.hpp"
 
 namespace levee::local {
@@ -72,6 +73,19 @@ class Engine : public std::enable_shared_from_this<Engine> {
                                       const detail::EntryType& type, detail::Binding binding,
                                       detail::Fetcher fetcher);
 
+  /// The caches with no source, which only a server can do anything with.
+  [[nodiscard]] const std::map<std::string, CacheOptions>& aside_caches() const {
+    return aside_caches_;
+  }
+  /// Is given a cache's events under the group's lock, and whether this node follows a table for
+  /// it.
+  using Watcher = std::function<void(const coherence::Event&, bool is_own_duty)>;
+  /// The first call has the cache followed. Null stops the calls. Throws OptionError.
+  void watch_aside_cache(const std::string& name, Watcher watcher);
+
+  [[nodiscard]] const SharedOptions& shared_options() const { return shared_options_; }
+  [[nodiscard]] bool has_redis() const;
+  [[nodiscard]] Alerts& alerts() const noexcept { return *alerts_; }
   [[nodiscard]] Group& group() const noexcept { return *group_; }
   [[nodiscard]] Detector& detector() const noexcept { return *detector_; }
   [[nodiscard]] Timers& timers() const noexcept { return *timers_; }
@@ -103,6 +117,9 @@ class Engine : public std::enable_shared_from_this<Engine> {
   void check_new(const std::string& name, const CacheOptions& options) const;
   std::unique_ptr<Cache> make_sql_cache(const std::string& name, CacheOptions options,
                                         const detail::Binding& binding) const;
+  /// Against the caches that are read by text keys.
+  void check_overlaps(const std::string& name, const key::Pattern& pattern) const;
+  void check_aside_cache(const std::string& name, const CacheOptions& options) const;
   void set_up(NodeOptions& options);
   /// Sets the cache up, and keeps it unless that throws.
   Cache& take_on(std::unique_ptr<Cache> cache);
@@ -111,6 +128,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
                           detail::Fetcher fetcher = {});
 
   std::size_t memory_;
+  SharedOptions shared_options_;
+  std::map<std::string, CacheOptions> aside_caches_;
   std::shared_ptr<const Clock> clock_;
   std::shared_ptr<local::Store> store_;
   std::uint16_t absent_pool_;

@@ -61,6 +61,7 @@ std::optional<Instant> LocalTier::good_proof(Instant now) const {
 
 void LocalTier::apply(const coherence::Event& event) {
   using enum coherence::Event::Kind;
+  if (on_event) on_event(event);
   detail::Space* const entries = space();
   if (entries == nullptr) return;
   Filter* const filter = filter_;

@@ -77,6 +77,8 @@ class LocalTier {
 
   void erase(const key::Parts& parts);
 
+  /// If set, it is told of events first.
+  std::function<void(const coherence::Event&)> on_event;
   Proof proof;
   Strays strays;
 

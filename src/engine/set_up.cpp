@@ -101,6 +101,11 @@ void SetUp::equip(Cache& cache) const {
   cache.tier =
       std::make_unique<LocalTier>(cache.name, cache.options.max_staleness, !group_.is_alone());
   cache.dependent = std::make_unique<Dependent>(*cache.tier, group_);
+  if (cache.watcher) {
+    cache.tier->on_event = [&cache](const Event& event) {
+      if (cache.watcher) cache.watcher(event, cache.dependent->follows_any());
+    };
+  }
   // With no feed to wait for, it need not wait for its database either.
   if (!cache.has_feeds) cache.dependent->link({}, cache.fingerprint);
 }

@@ -241,6 +241,11 @@ void validate_sql_cache(const CacheOptions& cache, const SourceOptions* source) 
           "goes with table; a query names its own");
 }
 
+void validate_aside_cache(const CacheOptions& cache) {
+  require(!cache.key.empty(), "key", "is missing: give a pattern such as \"user:{id}\"");
+  validate_limits(cache);
+}
+
 void validate_loader_cache(const CacheOptions& cache) {
   forbid_sql(cache, "is for a cache that reads a database, and this one has a loader");
   require(cache.path.empty(), "path", "is for a cache whose source is HTTP");

@@ -20,6 +20,7 @@ void validate(const SourceOptions& source);
 /// `source` is null if there is none of that name.
 void validate_sql_cache(const CacheOptions& cache, const SourceOptions* source);
 void validate_loader_cache(const CacheOptions& cache);
+void validate_aside_cache(const CacheOptions& cache);
 
 /// `parts` are the names of the key's.
 void check_tags(const CacheOptions& cache, const std::vector<std::string>& parts);

@@ -65,6 +65,27 @@ void Client::schedule(Duration delay, std::function<void()> task) {
 
 Mode Client::mode() const { return state_->settings.mode; }
 
+const Settings& Client::settings() const { return state_->settings; }
+
+std::vector<SlotRange> Client::primaries() const {
+  const std::lock_guard lock(state_->loop.mutex());
+  std::vector<SlotRange> ranges;
+  const Shard* last = nullptr;
+  for (std::size_t slot = 0; slot < slot_count; ++slot) {
+    const Shard* const shard = state_->router.topology().shard_in(slot);
+    if (std::exchange(last, shard) != shard && shard != nullptr)
+      ranges.push_back({slot, slot, shard->primary->endpoint(), {}});
+    if (shard != nullptr) ranges.back().last = slot;
+  }
+  return ranges;
+}
+
+void Client::note(const Redirect& redirect) {
+  state_->loop.post([&state = *state_, redirect] {
+    if (!state.is_closed) state.router.topology().on_moved(redirect);
+  });
+}
+
 const std::string& Client::setting() const { return state_->settings.setting_name; }
 
 std::string Client::trouble() const {

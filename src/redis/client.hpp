@@ -14,6 +14,10 @@ namespace levee::redis {
 
 enum class Mode : std::uint8_t { standalone, sentinel, cluster };
 
+struct Redirect;
+struct Settings;
+struct SlotRange;
+
 /// A Lua script. It is sent whole once on each connection, and then by its digest.
 class Script {
  public:
@@ -61,6 +65,11 @@ class Client {
 
   [[nodiscard]] Mode mode() const;
   [[nodiscard]] bool is_cluster() const { return mode() == Mode::cluster; }
+  [[nodiscard]] const Settings& settings() const;
+  /// Those that it knows of, without their replicas. Outside a Cluster, one has all the slots.
+  [[nodiscard]] std::vector<SlotRange> primaries() const;
+  /// Of a MOVED that someone else was given.
+  void note(const Redirect& redirect);
   /// The one that named the URL.
   [[nodiscard]] const std::string& setting() const;
   /// Why requests to some primary fail at once. Empty when none do.

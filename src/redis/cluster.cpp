@@ -15,6 +15,7 @@ class Cluster final : public Topology {
   explicit Cluster(Links& links) : links_(links) {}
 
   Shard* shard_of(std::string_view key) override { return owners_[slot_of(key)]; }
+  Shard* shard_in(std::size_t slot) override { return owners_[slot]; }
 
   [[nodiscard]] std::string trouble() const override {
     if (shards_.empty()) return failure_;

@@ -89,7 +89,7 @@ void Link::connect_if_due(Time now) {
   stage_ = Stage::opening;
   silent_since_ = now;
   stream_ = std::make_shared<Stream>(context_.loop, context_.tls, endpoint_,
-                                     static_cast<Stream::Listener&>(*this));
+                                     static_cast<Listener&>(*this));
   stream_->open(attempts_++);
 }
 
@@ -100,6 +100,7 @@ void Link::disconnect() {
   output_ = {};
   is_writing_ = false;
   known_scripts_.clear();
+  parser_ = resp::ReplyParser();
 }
 
 void Link::on_progress() {
@@ -116,15 +117,21 @@ void Link::on_open() {
   flush();
 }
 
-void Link::on_replies(std::vector<Reply>& replies) {
+void Link::on_bytes(std::string_view bytes) {
+  replies_.clear();
+  parser_.feed(bytes, replies_);
+}
+
+void Link::on_read() {
   silent_since_ = time_now();
-  for (Reply& reply : replies) {
+  for (Reply& reply : replies_) {
     if (stage_ == Stage::greeting) {
       on_greeted(reply);
     } else if (is_ready()) {
       on_reply(std::move(reply));
     }
   }
+  if (!parser_.error().empty()) drop(fmt::format("sent {}", parser_.error()));
 }
 
 void Link::on_greeted(const Reply& reply) {

@@ -14,12 +14,13 @@
 #include "redis/loop.hpp"
 #include "redis/settings.hpp"
 #include "redis/stream.hpp"
+#include "resp/reply_parser.hpp"
 
 namespace levee::redis {
 
 /// The way to one server: its pipeline, its breaker, and a connection that is made again whenever
 /// it is lost. Connecting is the breaker's probe. Everything here needs the loop's lock.
-class Link final : public std::enable_shared_from_this<Link>, private Stream::Listener {
+class Link final : public std::enable_shared_from_this<Link>, private Listener {
  public:
   /// Takes back every call that the link was given.
   class Owner {
@@ -65,7 +66,8 @@ class Link final : public std::enable_shared_from_this<Link>, private Stream::Li
 
   void on_progress() override;
   void on_open() override;
-  void on_replies(std::vector<resp::Reply>& replies) override;
+  void on_bytes(std::string_view bytes) override;
+  void on_read() override;
   void on_written() override;
   void on_failure(const std::string& why) override { drop(why); }
 
@@ -95,6 +97,8 @@ class Link final : public std::enable_shared_from_this<Link>, private Stream::Li
   Stage stage_ = Stage::down;
   std::shared_ptr<Stream> stream_;
   std::deque<Words> unanswered_greeting_;
+  resp::ReplyParser parser_;
+  std::vector<resp::Reply> replies_;
   CallQueue sent_;
   resp::Buffer output_;
   bool is_writing_ = false;

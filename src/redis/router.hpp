@@ -19,6 +19,7 @@ class Router final : private Link::Owner {
   void route(Call call);
   void close();
 
+  [[nodiscard]] Topology& topology() const { return *topology_; }
   [[nodiscard]] std::string trouble() const { return topology_->trouble(); }
 
  private:

@@ -131,13 +131,10 @@ void Stream::begin() {
 
 void Stream::read() {
   auto handler = [this, self = shared_from_this()](IoError error, std::size_t size) {
-    // Outside the lock, since a large reply takes a while.
-    replies_.clear();
-    const bool is_valid = parser_.feed({input_.data(), size}, replies_);
+    if (listener_ != nullptr) listener_->on_bytes({input_.data(), size});
     then([&] {
-      if (size > 0) listener_->on_replies(replies_);
+      if (size > 0) listener_->on_read();
       if (listener_ == nullptr) return;
-      if (!is_valid) return listener_->on_failure(fmt::format("sent {}", parser_.error()));
       if (error) listener_->on_failure(lost(error));
     })();
     // Only now, since it begins with a system call that the replies need not wait for.

@@ -9,32 +9,16 @@
 #include <vector>
 
 #include "redis/asio.hpp"
+#include "redis/listener.hpp"
 #include "redis/loop.hpp"
 #include "redis/settings.hpp"
 #include "resp/buffer.hpp"
-#include "resp/reply_parser.hpp"
 
 namespace levee::redis {
 
-/// One connection, from the look-up of its host to its end: bytes out and replies in.
+/// One connection, from the look-up of its host to its end: bytes out and bytes in.
 class Stream : public std::enable_shared_from_this<Stream> {
  public:
-  /// Told in turns of the loop, until the stream is closed.
-  class Listener {
-   public:
-    /// A step towards opening, or a part of a write, is done.
-    virtual void on_progress() = 0;
-    virtual void on_open() = 0;
-    /// Bytes have come, which may not complete any.
-    virtual void on_replies(std::vector<resp::Reply>& replies) = 0;
-    virtual void on_written() = 0;
-    /// `why` follows the server's name in a sentence.
-    virtual void on_failure(const std::string& why) = 0;
-
-   protected:
-    ~Listener() = default;
-  };
-
   Stream(Loop& loop, asio::ssl::context* tls, Endpoint endpoint, Listener& listener);
 
   /// Successive attempts begin with successive addresses of the host.
@@ -73,8 +57,6 @@ class Stream : public std::enable_shared_from_this<Stream> {
   std::optional<asio::ssl::stream<Socket&>> tls_;
   resp::Buffer output_;
   std::array<char, std::size_t{64} << 10> input_{};
-  resp::ReplyParser parser_;
-  std::vector<resp::Reply> replies_;
 };
 
 }  // namespace levee::redis

@@ -43,6 +43,7 @@ class Topology {
 
   /// Null if that is not known. It is then worth waiting only while there is no `trouble`.
   virtual Shard* shard_of(std::string_view key) = 0;
+  virtual Shard* shard_in(std::size_t /*slot*/) { return shard_of(""); }
   [[nodiscard]] virtual std::string trouble() const = 0;
 
   /// Asks the servers, if it is time to.

@@ -49,18 +49,20 @@ void refuse_flush(const Call& call) {
   call.reply().error("ERR the data is in the database; to empty a cache, send LEVEE.CLEAR <cache>");
 }
 
-void refuse_write(const Call& call) {
-  const std::string_view text = call.arguments[1];
+std::string unwritable(const engine::Keyspace& keyspace, std::string_view key) {
   std::string scratch;
-  const engine::TextKey key = call.context.keyspace.route(text, scratch, nullptr);
-  if (key.cache == nullptr) {
-    refuse_key(call, text);
-    return;
-  }
   // Not READONLY, which makes clients reconnect in search of a primary.
-  call.reply().error(fmt::format(
+  return fmt::format(
       "ERR '{}' is read from the database by cache '{}' and cannot be written: update the database",
-      excerpt(text), key.cache->name));
+      excerpt(key), keyspace.route(key, scratch, nullptr).cache->name);
+}
+
+void refuse_write(const Call& call) {
+  const std::string_view key = call.arguments[1];
+  std::string scratch;
+  if (call.context.keyspace.route(key, scratch, nullptr).cache == nullptr)
+    return refuse_key(call, key);
+  call.reply().error(unwritable(call.context.keyspace, key));
 }
 
 void refuse_key(const Call& call, std::string_view key) {

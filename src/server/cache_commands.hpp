@@ -13,6 +13,8 @@ const engine::TextCache* cache_named(const Call& call, std::string_view name);
 
 void run_clear(const Call& call);
 void refuse_flush(const Call& call);
+/// The error for a write of a key that has a cache.
+std::string unwritable(const engine::Keyspace& keyspace, std::string_view key);
 void refuse_write(const Call& call);
 /// Says why `key` has no cache.
 void refuse_key(const Call& call, std::string_view key);

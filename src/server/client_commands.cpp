@@ -20,9 +20,12 @@ bool is_secret(std::string_view attempt, std::string_view secret) {
 }
 
 bool authenticate(const Call& call, std::string_view user, std::string_view password) {
-  const auto& expected = call.context.password;
-  if ((!expected || is_secret(password, *expected)) && user == "default") {
+  if (is_servers_login(call.context, user, password) ||
+      (!call.context.password && user == "default")) {
     call.client.is_authenticated = true;
+    // Redis may well have the same.
+    relay::Identity& identity = call.client.identity;
+    identity = {"", std::string(password), true, identity.database};
     return true;
   }
   call.reply().error("WRONGPASS invalid username-password pair or user is disabled.");
@@ -51,18 +54,22 @@ void describe_server(const Call& call) {
   };
   out.map(7);
   text("server", "levee");
-  text("version", redis_version);
+  text("version", redis_version(call.context));
   out.bulk("proto");
   out.integer(static_cast<int>(call.client.protocol));
   out.bulk("id");
   out.integer(call.client.id);
-  text("mode", "standalone");
+  text("mode", redis_mode(call.context));
   text("role", "master");
   out.bulk("modules");
   out.array(0);
 }
 
 }  // namespace
+
+bool is_servers_login(const Context& context, std::string_view user, std::string_view password) {
+  return context.password && is_secret(password, *context.password) && user == "default";
+}
 
 void run_hello(const Call& call) {
   auto rest = call.arguments.subspan(1);
@@ -151,7 +158,9 @@ void run_quit(const Call& call) {
 }
 
 void run_reset(const Call& call) {
-  call.client = {.id = call.client.id, .is_authenticated = !call.context.password};
+  call.client = {.id = call.client.id,
+                 .reached_at = call.client.reached_at,
+                 .is_authenticated = !call.context.password};
   call.reply().status("RESET");
 }
 
@@ -169,7 +178,7 @@ void run_exec(const Call& call) {
   if (!transaction) {
     call.reply().error("ERR EXEC without MULTI");
   } else if (transaction->has_failed) {
-    call.reply().error("EXECABORT Transaction discarded because of previous errors.");
+    call.reply().error(aborted_transaction);
   } else {
     // The commands' own replies, which follow in order, are the array's elements.
     call.reply().array(transaction->count);

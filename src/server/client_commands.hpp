@@ -7,6 +7,9 @@
 
 namespace levee::server {
 
+[[nodiscard]] bool is_servers_login(const Context& context, std::string_view user,
+                                    std::string_view password);
+
 void run_hello(const Call& call);
 void run_auth(const Call& call);
 void run_client(const Call& call);

@@ -9,10 +9,13 @@
 #include <string>
 #include <string_view>
 
+#include "net/address.hpp"
+#include "relay/identity.hpp"
 #include "resp/buffer.hpp"
 #include "resp/writer.hpp"
 #include "server/context.hpp"
 #include "server/replies.hpp"
+#include "text/names.hpp"
 
 namespace levee::server {
 
@@ -21,15 +24,27 @@ struct Transaction {
   resp::Buffer requests;
   std::size_t count = 0;
   bool has_failed = false;
+  bool has_cached_keys = false;
+  /// It has a command for Redis, which therefore keeps them all.
+  bool is_in_redis = false;
 };
+
+inline constexpr std::string_view aborted_transaction =
+    "EXECABORT Transaction discarded because of previous errors.";
 
 /// What a connection's own commands can change.
 struct Client {
+  [[nodiscard]] bool is_in_redis_transaction() const {
+    return transaction && transaction->is_in_redis;
+  }
+
   std::int64_t id = 0;
+  net::Address reached_at{};
   resp::Protocol protocol = resp::Protocol::resp2;
   bool is_authenticated = false;
   bool is_closing = false;
   std::string name{};
+  relay::Identity identity{};
   std::optional<Transaction> transaction{};
   /// An executed transaction's requests, which run before any more input.
   resp::Buffer replay{};
@@ -72,12 +87,7 @@ struct Command {
   }
 };
 
-inline char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c | ' ') : c; }
-
-/// Whether `word`, in any case, is `lower`.
-inline bool is_word(std::string_view word, std::string_view lower) {
-  return std::ranges::equal(word, lower, {}, to_lower);
-}
+using text::is_word;
 
 /// A client's text, cut short enough to quote in an error.
 inline std::string_view excerpt(std::string_view text) { return text.substr(0, 128); }

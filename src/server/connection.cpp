@@ -1,18 +1,34 @@
 #include "server/connection.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "server/loop.hpp"
 
 namespace levee::server {
 
+namespace {
+
+/// Empty for a Unix socket.
+net::Address local_address(const Socket& socket) {
+  IoError error;
+  const auto generic = socket.local_endpoint(error);
+  asio::ip::tcp::endpoint endpoint;
+  if (error || generic.protocol().family() == AF_UNIX) return {};
+  std::memcpy(endpoint.data(), generic.data(), std::min(generic.size(), endpoint.capacity()));
+  return {.host = endpoint.address().to_string(), .port = endpoint.port()};
+}
+
+}  // namespace
+
 Connection::Connection(Loop& loop, Socket socket, std::int64_t id)
     : loop_(loop),
       id_(id),
       socket_(std::move(socket)),
       timer_(loop.io()),
-      session_(loop.context(), loop.batch(), id,
+      session_(loop.context(), loop.batch(), loop.network(),
+               {.id = id, .reached_at = local_address(socket_)},
                [mailbox = loop.mailbox(), id](std::function<void()> task) {
                  mailbox->post(id, std::move(task));
                }) {
@@ -95,6 +111,8 @@ bool Connection::input_is_full() {
 }
 
 bool Connection::is_done() {
+  // As in Redis, or what the command takes would be lost.
+  if (has_input_ended_ && session_.is_blocked()) return true;
   if (!session_.is_idle()) return false;
   if (has_input_ended_) return true;
   if (!session_.is_closing() && !(loop_.is_draining() && session_.input().empty())) return false;
@@ -163,6 +181,7 @@ void Connection::close() {
   IoError ignored;
   socket_.close(ignored);
   timer_.cancel();
+  session_.hang_up();
   loop_.context().buffered_bytes -= accounted_bytes_;
   loop_.forget(id_);
 }

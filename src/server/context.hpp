@@ -9,6 +9,10 @@
 
 #include "engine/keyspace.hpp"
 
+namespace levee::relay {
+class Relay;
+}
+
 namespace levee::server {
 
 struct alignas(64) Count : detail::Tally {};
@@ -18,6 +22,8 @@ struct Context {
   const engine::Keyspace keyspace;
   const std::optional<std::string> password{};
   const std::size_t max_connections = 0;
+  /// Null unless there is a Redis to pass commands to.
+  const std::shared_ptr<relay::Relay> relay{};
   const std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
 
   std::atomic<std::size_t> connections{0};

@@ -11,6 +11,7 @@
 
 #include "engine/group/group.hpp"
 #include "engine/hot/detector.hpp"
+#include "relay/relay.hpp"
 #include "text/names.hpp"
 
 namespace levee::server {
@@ -70,9 +71,9 @@ class Report {
 void report_as_redis(Report& report, const Context& context, const Totals& totals) {
   using std::chrono::seconds;
   report.section("Server");
-  report.field("redis_version", redis_version);
+  report.field("redis_version", redis_version(context));
   report.field("levee_version", LEVEE_VERSION);
-  report.field("redis_mode", "standalone");
+  report.field("redis_mode", redis_mode(context));
   report.field("arch_bits", 8 * sizeof(void*));
   report.field("process_id", getpid());
   report.field(
@@ -80,7 +81,7 @@ void report_as_redis(Report& report, const Context& context, const Totals& total
       std::chrono::floor<seconds>(std::chrono::steady_clock::now() - context.started).count());
   report.section("Clients");
   report.field("connected_clients", context.connections.load());
-  report.field("blocked_clients", 0);  // no command blocks
+  report.field("blocked_clients", 0);  // those that wait do so in Redis
   report.field("maxclients", context.max_connections);
   report.section("Memory");
   report.field("used_memory", totals.bytes);
@@ -103,7 +104,7 @@ void report_as_redis(Report& report, const Context& context, const Totals& total
   report.field("role", "master");
   report.field("connected_slaves", 0);
   report.section("Cluster");
-  report.field("cluster_enabled", 0);
+  report.field("cluster_enabled", redis_mode(context) == "cluster" ? 1 : 0);
   report.section("Keyspace");
   report.field("db0", fmt::format("keys={0},expires={0}", totals.entries));
 }
@@ -185,11 +186,16 @@ void report_caches(Report& report, const engine::Keyspace& keyspace) {
 
 }  // namespace
 
+std::string_view redis_mode(const Context& context) {
+  return context.relay && context.relay->site.is_cluster() ? "cluster" : "standalone";
+}
+
 void run_info(const Call& call) {
   const Totals totals(call.context.keyspace);
   Report report(call.arguments.subspan(1));
   report_as_redis(report, call.context, totals);
   report_as_levee(report, call.context.keyspace, totals);
+  if (call.context.relay) report.field("copy_hits", call.context.relay->copies.hits());
   report_sources(report, call.context.keyspace.engine());
   report_caches(report, call.context.keyspace);
   call.reply().document(report.text());

@@ -32,6 +32,12 @@ inline constexpr std::size_t waiting_keys = 4096;
 /// What one connection has at the sources at once: keys, and the bytes that they will likely bring.
 inline constexpr std::size_t loading_keys = 256;
 inline constexpr std::size_t loading_bytes = 1 * mib;
+/// What it has on its way to Redis before it waits for the replies.
+inline constexpr std::size_t passing_bytes = 4 * mib;
+/// A longer reply of Redis' is not kept.
+inline constexpr std::size_t copied_bytes = 1 * mib;
+/// A subscriber that has fallen this far behind is closed.
+inline constexpr std::size_t unread_messages_bytes = 64 * mib;
 /// Meanwhile input is still read, this far, since many clients send a whole pipeline before they
 /// read.
 inline constexpr std::size_t unread_bytes = 64 * mib;

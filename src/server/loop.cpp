@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "local/threads.hpp"
+#include "relay/relay.hpp"
 #include "server/connection.hpp"
 
 namespace levee::server {
@@ -19,10 +20,10 @@ void Loop::Mailbox::post(std::int64_t connection, std::function<void()> task) {
   });
 }
 
-Loop::Loop(Context& context)
-    : context_(context),
-      batch_(context.keyspace),
-      thread_(local::start_thread("levee-serve", [this] { io_.run(); })) {}
+Loop::Loop(Context& context) : context_(context), batch_(context.keyspace) {
+  if (context.relay) network_.emplace(context.relay->site, events_);
+  thread_ = local::start_thread("levee-serve", [this] { io_.run(); });
+}
 
 Loop::~Loop() {
   drain();
@@ -45,6 +46,7 @@ void Loop::drain() {
     // A copy, since those that are idle close at once.
     for (const auto& [id, connection] : decltype(connections_)(connections_))
       connection->take_turn();
+    close_network_if_drained();
     work_.reset();
   });
 }
@@ -52,6 +54,11 @@ void Loop::drain() {
 void Loop::forget(std::int64_t connection) {
   connections_.erase(connection);
   --context_.connections;
+  close_network_if_drained();
+}
+
+void Loop::close_network_if_drained() {
+  if (network_ && is_draining_ && connections_.empty()) network_->close();
 }
 
 }  // namespace levee::server

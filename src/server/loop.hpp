@@ -7,6 +7,8 @@
 #include <thread>
 #include <unordered_map>
 
+#include "redis/loop.hpp"
+#include "relay/network.hpp"
 #include "server/asio.hpp"
 #include "server/session.hpp"
 
@@ -46,6 +48,8 @@ class Loop {
   // These are for the loop's connections.
   [[nodiscard]] Context& context() const noexcept { return context_; }
   [[nodiscard]] Batch& batch() noexcept { return batch_; }
+  /// Null unless commands are passed to Redis.
+  [[nodiscard]] relay::Network* network() noexcept { return network_ ? &*network_ : nullptr; }
   /// An empty buffer that a connection borrows until its replies are sent, so that most are written
   /// to the same warm memory and an idle connection holds none.
   [[nodiscard]] resp::Buffer& spare_output() noexcept { return spare_output_; }
@@ -54,10 +58,14 @@ class Loop {
   void forget(std::int64_t connection);
 
  private:
+  void close_network_if_drained();
+
   Context& context_;
   Batch batch_;
   resp::Buffer spare_output_;
-  asio::io_context io_{1};
+  redis::Loop events_;
+  asio::io_context& io_ = events_.io();
+  std::optional<relay::Network> network_;
   asio::executor_work_guard<IoExecutor> work_{io_.get_executor()};
   std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>(*this);
   std::unordered_map<std::int64_t, std::shared_ptr<Connection>> connections_;

@@ -23,15 +23,23 @@ void Replies::supply(std::size_t position, const engine::TextKey& key, detail::G
   }
 }
 
+ReadReply* Replies::reserve() {
+  defer({ReadForm::later, resp::Protocol::resp2, "", 1});
+  return &waiting_.back().reply;
+}
+
+void Replies::fill(ReadReply* place, std::string_view reply) {
+  if (awaited_ == place) awaited_ = nullptr;
+  held_bytes_ += reply.size();
+  place->answer_with(reply);
+}
+
 Replies::Later Replies::await_reply(resp::Protocol protocol) {
-  defer({ReadForm::later, protocol, "", 1});
-  return [this, post = post_, reply = &waiting_.back().reply, protocol](const WriteReply& write) {
-    post([this, reply, protocol, write] {
+  return [this, post = post_, place = reserve(), protocol](const WriteReply& write) {
+    post([this, place, protocol, write] {
       resp::Buffer bytes;
       write({bytes, protocol});
-      if (awaited_ == reply) awaited_ = nullptr;
-      held_bytes_ += bytes.size();
-      reply->answer_with(bytes.view());
+      fill(place, bytes.view());
     });
   };
 }

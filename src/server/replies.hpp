@@ -37,6 +37,12 @@ class Replies {
   /// Without a hit, the key will be loaded.
   void supply(std::size_t position, const engine::TextKey& key, detail::Guard hit);
 
+  /// Keeps the next reply's place until it is filled.
+  ReadReply* reserve();
+  void fill(ReadReply* place, std::string_view reply);
+  [[nodiscard]] const Post& poster() const { return post_; }
+  void post(std::function<void()> task) const { post_(std::move(task)); }
+
   /// Any thread may call it, once.
   using Later = std::function<void(const WriteReply&)>;
   /// Makes the next reply what the function that this returns is given.

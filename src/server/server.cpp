@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "net/cores.hpp"
+#include "relay/relay.hpp"
 #include "server/loop.hpp"
 
 namespace levee::server {
@@ -111,7 +112,8 @@ class Server::Listener {
 
 Server::Server(const config::ServerOptions& options, engine::Engine& engine)
     : address_(options.listen),
-      context_(new Context{engine::Keyspace(engine), options.password, options.max_connections}),
+      context_(new Context{engine::Keyspace(engine), options.password, options.max_connections,
+                           engine.has_redis() ? std::make_shared<relay::Relay>(engine) : nullptr}),
       listener_(std::make_unique<Listener>(options, *context_, address_)) {}
 
 Server::~Server() { stop(); }

@@ -7,6 +7,7 @@
 #include "server/cache_commands.hpp"
 #include "server/client_commands.hpp"
 #include "server/invalidating.hpp"
+#include "server/passing/passage.hpp"
 
 namespace levee::server {
 namespace {
@@ -21,11 +22,22 @@ bool looks_like_http(std::span<const std::string_view> words) {
 
 }  // namespace
 
-Session::Session(Context& context, Batch& batch, std::int64_t id, Replies::Post post)
+Session::Session(Context& context, Batch& batch, relay::Network* network, Client client,
+                 Replies::Post post)
     : context_(context),
       batch_(batch),
-      client_{.id = id, .is_authenticated = !context.password},
-      replies_(context.keyspace, std::move(post)) {}
+      client_(std::move(client)),
+      replies_(context.keyspace, std::move(post)) {
+  client_.is_authenticated = !context.password;
+  if (network != nullptr)
+    passage_ = std::make_shared<Passage>(context, client_, replies_, *network);
+}
+
+void Session::hang_up() {
+  if (passage_) std::exchange(passage_, nullptr)->close();
+}
+
+bool Session::is_blocked() const noexcept { return passage_ && passage_->is_blocked(); }
 
 void Session::run() {
   replies_.release();
@@ -75,7 +87,8 @@ Status Session::parse_batch(std::string_view requests) {
   batch_.keys.clear();
   const resp::Limits& limits =
       client_.is_authenticated ? limits::request : limits::request_before_auth;
-  const bool may_route = client_.is_authenticated && !client_.transaction;
+  const bool may_route = client_.is_authenticated && !client_.transaction &&
+                         !(passage_ && passage_->takes_everything());
 
   while (true) {
     const std::size_t first = batch_.arguments.size();
@@ -118,6 +131,7 @@ void Session::execute_plain(const Request& request) {
 
   const Call call{context_, client_, words, replies_.tail(), replies_};
   const Command* command = request.command;
+  if (passage_ && client_.is_authenticated && passage_->run(call, command)) return;
   if (command == nullptr || !command->takes(words.size() - 1)) {
     if (client_.transaction) client_.transaction->has_failed = true;
     // Redis goes on to quote the arguments, which may hold a password.

@@ -11,7 +11,13 @@
 #include "server/key_batch.hpp"
 #include "server/replies.hpp"
 
+namespace levee::relay {
+class Network;
+}
+
 namespace levee::server {
+
+class Passage;
 
 /// A run of pipelined commands, parsed before any of them runs. It is empty between calls of
 /// `Session::run`, so the sessions of one thread share one.
@@ -36,7 +42,15 @@ struct Batch {
 /// One connection's side of the protocol: bytes in, bytes out, and no I/O.
 class Session {
  public:
-  Session(Context& context, Batch& batch, std::int64_t id, Replies::Post post);
+  /// `network` is null unless commands are passed to Redis.
+  Session(Context& context, Batch& batch, relay::Network* network, Client client,
+          Replies::Post post);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() { hang_up(); }
+
+  /// Lets go of what it has in Redis. No command may run afterwards.
+  void hang_up();
 
   [[nodiscard]] resp::Buffer& input() noexcept { return input_; }
   [[nodiscard]] resp::Buffer& output() noexcept { return replies_.ready(); }
@@ -54,6 +68,8 @@ class Session {
   [[nodiscard]] bool is_closing() const noexcept { return client_.is_closing; }
   /// It waits for the end of a spread clear, which may be hours away.
   [[nodiscard]] bool is_on_hold() const noexcept { return replies_.holds_commands(); }
+  /// It waits for a blocking command.
+  [[nodiscard]] bool is_blocked() const noexcept;
   [[nodiscard]] bool is_authenticated() const noexcept { return client_.is_authenticated; }
   [[nodiscard]] std::size_t buffered_bytes() const noexcept;
 
@@ -74,6 +90,7 @@ class Session {
   resp::Buffer input_;
   resp::RequestParser parser_;
   Replies replies_;
+  std::shared_ptr<Passage> passage_;
   bool is_held_up_ = false;
 };
 

@@ -11,11 +11,16 @@
 
 namespace levee::text {
 
+inline char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c | ' ') : c; }
+
+/// Whether `word`, in any case, is `lower`.
+inline bool is_word(std::string_view word, std::string_view lower) {
+  return std::ranges::equal(word, lower, {}, to_lower);
+}
+
 inline std::string lower(std::string_view name) {
   std::string result(name);
-  for (char& c : result) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
+  for (char& c : result) c = to_lower(c);
   return result;
 }
 

@@ -84,6 +84,11 @@ std::vector<HotRule> Census::rules() const {
   return rules_.all();
 }
 
+bool Census::has_rule_for(std::string_view key) const {
+  const std::lock_guard lock(mutex_);
+  return rules_.terms_for(key).threshold > 0;
+}
+
 void Census::note_miss(const HotCache& cache, const detail::Entry& key) {
   // Without a rule, one in 16 is enough for the top keys.
   const unsigned scale = has_rules_ ? 0 : 4;

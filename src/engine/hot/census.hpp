@@ -32,6 +32,7 @@ class Census {
 
   void override_rule(const std::string& scope, std::string_view terms);
   [[nodiscard]] std::vector<HotRule> rules() const;
+  [[nodiscard]] bool has_rule_for(std::string_view key) const;
   [[nodiscard]] bool has_rules() const { return has_rules_; }
 
   /// The reads since the last call, of the keys that could be hot in a group of that size.

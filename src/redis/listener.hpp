@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace levee::redis {
+
+/// Is told what happens on a stream, on its loop's thread, until the stream is closed.
+class Listener {
+ public:
+  /// This alone is called outside a turn, since a large reply takes a while. `on_read` follows.
+  virtual void on_bytes(std::string_view bytes) = 0;
+  virtual void on_read() = 0;
+  /// A step towards opening, or a part of a write, is done.
+  virtual void on_progress() = 0;
+  virtual void on_open() = 0;
+  virtual void on_written() = 0;
+  /// `why` follows the server's name in a sentence.
+  virtual void on_failure(const std::string& why) = 0;
+
+ protected:
+  ~Listener() = default;
+};
+
+}  // namespace levee::redis

@@ -1,0 +1,139 @@
+#include "relay/asides.hpp"
+
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "engine/alerts.hpp"
+#include "engine/group/group.hpp"
+
+namespace levee::relay {
+namespace {
+
+using coherence::Event;
+
+/// How long after its miss an app's SET is still expected.
+constexpr Duration longest_load = std::chrono::seconds(5);
+
+}  // namespace
+
+Aside::Aside(engine::Engine& engine, const std::string& name, const CacheOptions& options,
+             Site& site, Copies& copies)
+    : engine_(engine),
+      name_(name),
+      pattern_(options.key),
+      jitter_(options.jitter),
+      max_staleness_(options.max_staleness),
+      copies_(copies),
+      purger_(
+          site, pattern_, [&copies](std::string_view key) { copies.end(copies.stripe_of(key)); },
+          [this](const std::string& why) {
+            engine_.alerts().raise(
+                {"", name_, Level::error,
+                 fmt::format(
+                     "cache '{}' cannot delete its outdated keys from Redis, and keeps trying: {}",
+                     name_, why)});
+          }),
+      author_(local::random_number()) {
+  engine.watch_aside_cache(
+      name, [this](const Event& event, bool is_own_duty) { hear(event, is_own_duty); });
+}
+
+Aside::~Aside() { engine_.watch_aside_cache(name_, nullptr); }
+
+bool Aside::has(std::string_view key) const {
+  std::string scratch;
+  return key.starts_with(pattern_.prefix()) && pattern_.match(key, scratch);
+}
+
+Duration Aside::with_jitter(Duration ttl) const {
+  return std::max(Duration(1), local::with_jitter(ttl, jitter_));
+}
+
+bool Aside::miss_or_wait(const std::string& key, std::int64_t client, std::function<void()> wake) {
+  constexpr std::size_t most_keys = 200'000;
+  const Instant now = engine_.group().now();
+  const std::lock_guard lock(mutex_);
+  if (now >= next_tidying_) {
+    next_tidying_ = now + 1000;
+    std::erase_if(missed_, [&](const auto& each) {
+      const Missed& missed = each.second;
+      return now >= missed.suspect_until && (missed.unanswered == 0 || now >= missed.lapses);
+    });
+  }
+  if (missed_.size() >= most_keys && !missed_.contains(key)) return false;
+  Missed& missed = missed_[key];
+  if (missed.unanswered == 0 || now >= missed.lapses) {
+    missed = {.leader = client, .first = now, .suspect_until = missed.suspect_until};
+  } else if (const Duration left(missed.first + patience.count() - now);
+             wake && client != missed.leader && left > Duration(0)) {
+    auto once = [wake = std::move(wake), is_done = std::make_shared<std::atomic<bool>>(false)] {
+      if (!is_done->exchange(true)) wake();
+    };
+    engine_.timers().add(engine_.timers().after(left), once);
+    missed.waiters.emplace_back(std::move(once));
+    return true;
+  }
+  ++missed.unanswered;
+  missed.lapses = now + longest_load.count();
+  return false;
+}
+
+bool Aside::is_overtaken(const std::string& key) {
+  const std::lock_guard lock(mutex_);
+  const auto found = missed_.find(key);
+  return found != missed_.end() && engine_.group().now() < found->second.overtaken_until;
+}
+
+void Aside::note_set(const std::string& key, bool is_suspect) {
+  const Instant now = engine_.group().now();
+  std::unique_lock lock(mutex_);
+  const auto found = missed_.find(key);
+  if (found == missed_.end() || found->second.unanswered == 0) return;
+  Missed& missed = found->second;
+  if (is_suspect && now < missed.overtaken_until) purger_.remove(key);
+  if (is_suspect) missed.suspect_until = now + max_staleness_.count();
+  if (--missed.unanswered == 0) missed.overtaken_until = 0;
+  const auto waiters = std::exchange(missed.waiters, {});
+  lock.unlock();
+  for (const auto& wake : waiters) wake();
+}
+
+void Aside::note_deletes(const std::vector<std::string>& keys) {
+  std::vector<Event> events;
+  events.reserve(keys.size());
+  for (const std::string& key : keys)
+    events.push_back({Event::Kind::key, name_, engine::id_in(pattern_, key).value(), author_});
+  engine_.group().submit(std::move(events), nullptr);
+}
+
+bool Aside::overtake(Missed& missed, Instant now) {
+  if (missed.unanswered > 0) missed.overtaken_until = missed.lapses;
+  return now < std::exchange(missed.suspect_until, 0);
+}
+
+// An app's own delete has its node's number. Any other is the feed's, and is done by its follower.
+void Aside::hear(const Event& event, bool is_own_duty) {
+  const Instant now = engine_.group().now();
+  const std::lock_guard lock(mutex_);
+  if (event.kind == Event::Kind::clear) {
+    for (auto& [key, missed] : missed_) {
+      if (overtake(missed, now)) purger_.remove(key);
+    }
+    copies_.end_all();
+    if (is_own_duty) purger_.remove_all();
+    return;
+  }
+  if (event.kind != Event::Kind::key) return;
+  const auto rest = pattern_.join(engine::parts_of_id(event.id, pattern_.placeholders().size()));
+  if (!rest) return;
+  std::string key = pattern_.prefix() + *rest;
+  copies_.end(copies_.stripe_of(key));
+  const auto found = missed_.find(key);
+  // This node's own delete comes after any SET that it has seen answered.
+  const bool may_be_late =
+      found != missed_.end() && overtake(found->second, now) && event.number != author_;
+  if (may_be_late || (is_own_duty && event.number == 0)) purger_.remove(std::move(key));
+}
+
+}  // namespace levee::relay

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/engine.hpp"
+#include "relay/copies.hpp"
+#include "relay/purger.hpp"
+
+namespace levee::relay {
+
+/// A cache with no source, which the app fills in Redis by itself. It knows which keys have been
+/// missed and not yet set, so that other readers can wait and a SET that comes too late can be
+/// told. Any thread may use it.
+class Aside {
+ public:
+  /// How long other readers wait for the SET that follows a miss.
+  static constexpr Duration patience{50};
+
+  /// Throws OptionError.
+  Aside(engine::Engine& engine, const std::string& name, const CacheOptions& options, Site& site,
+        Copies& copies);
+  Aside(const Aside&) = delete;
+  Aside& operator=(const Aside&) = delete;
+  ~Aside();
+
+  [[nodiscard]] bool has(std::string_view key) const;
+  /// Half of `max_staleness`, which leaves the rest for a change to get to Redis.
+  [[nodiscard]] Duration copy_life() const { return max_staleness_ / 2; }
+  [[nodiscard]] Duration with_jitter(Duration ttl) const;
+
+  /// A client is about to be told of a miss. If another is loading the key, this returns true
+  /// instead, and calls `wake` once, on any thread, when it is worth looking again.
+  bool miss_or_wait(const std::string& key, std::int64_t client, std::function<void()> wake);
+  /// Whether a value for it may have been read before an invalidation.
+  [[nodiscard]] bool is_overtaken(const std::string& key);
+  /// Redis has run a write that may answer a miss. If it `is_suspect`, it is undone should an
+  /// invalidation turn out to have overtaken that miss.
+  void note_set(const std::string& key, bool is_suspect);
+  /// Tells the group that the app is deleting these.
+  void note_deletes(const std::vector<std::string>& keys);
+
+ private:
+  struct Missed {
+    std::size_t unanswered = 0;
+    std::int64_t leader = 0;
+    Instant first = 0;
+    /// When the last miss will have timed out, and those that an invalidation overtook.
+    Instant lapses = 0;
+    Instant overtaken_until = 0;
+    /// An invalidation that is still on its way may be older than the last SET.
+    Instant suspect_until = 0;
+    std::vector<std::function<void()>> waiters{};
+  };
+
+  void hear(const coherence::Event& event, bool is_own_duty);
+
+  /// Requires the mutex. Returns whether what was last set must go.
+  static bool overtake(Missed& missed, Instant now);
+
+  engine::Engine& engine_;
+  std::string name_;
+  key::Pattern pattern_;
+  double jitter_;
+  Duration max_staleness_;
+  Copies& copies_;
+  Purger purger_;
+  std::uint64_t author_;
+  std::mutex mutex_;
+  std::unordered_map<std::string, Missed> missed_;
+  Instant next_tidying_ = 0;
+};
+
+}  // namespace levee::relay

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <set>
+#include <string>
+
+#include "key/pattern.hpp"
+#include "relay/site.hpp"
+
+namespace levee::relay {
+
+/// Deletes one cache's keys from Redis, under Levee's own credentials, and keeps trying until that
+/// works. Any thread may use it, under any lock. The site's client must close before it goes.
+class Purger {
+ public:
+  /// Both are called on the client's thread: the first with each key that is gone, the second when
+  /// deleting begins to fail.
+  Purger(Site& site, const key::Pattern& pattern,
+         std::function<void(std::string_view key)> on_deleted,
+         std::function<void(const std::string& why)> on_trouble);
+
+  void remove(std::string key);
+  void remove_all();
+
+ private:
+  void schedule(Duration delay);
+  void work();
+  void scan();
+  void send_deletes(std::set<std::string> keys);
+  void end_step(const resp::Reply& reply);
+
+  Site& site_;
+  const key::Pattern& pattern_;
+  std::function<void(std::string_view)> on_deleted_;
+  std::function<void(const std::string&)> on_trouble_;
+
+  std::mutex mutex_;
+  std::set<std::string> keys_;
+  bool wants_scan_ = false;
+  bool is_working_ = false;
+
+  // These are the client's thread's.
+  std::size_t requests_ = 0;
+  std::string failure_;
+  bool has_complained_ = false;
+  /// The shards that the scan under way has yet to finish, of which the last is at `cursor_`.
+  std::shared_ptr<const Map> scanned_;
+  std::size_t shards_left_ = 0;
+  std::string cursor_;
+};
+
+}  // namespace levee::relay

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "redis/listener.hpp"
+#include "redis/settings.hpp"
+#include "relay/identity.hpp"
+#include "resp/frames.hpp"
+
+namespace levee::redis {
+class Loop;
+class Stream;
+}  // namespace levee::redis
+
+namespace levee::relay {
+
+/// Is given a whole reply, which lasts for the call.
+using OnReply = std::function<void(std::string_view reply)>;
+
+/// One connection to one Redis under one identity, for its loop's thread. It is never made again,
+/// so nothing is sent twice. Each request is answered once and in order, if need be with an error.
+class Upstream final : public std::enable_shared_from_this<Upstream>, private redis::Listener {
+ public:
+  using Time = std::chrono::steady_clock::time_point;
+
+  Upstream(redis::Loop& loop, redis::Endpoint endpoint, const Identity& identity);
+  ~Upstream();
+
+  /// `stream` is to report to `listener()`.
+  void open(std::shared_ptr<redis::Stream> stream);
+  [[nodiscard]] redis::Listener& listener() { return *this; }
+
+  /// Requests that come in one round of the loop leave in one write. `on_reply` may be null.
+  void send(std::string_view request, OnReply on_reply);
+  /// For one that gets no reply of its own.
+  void send_unanswered(std::string_view request);
+  /// `why` follows the server's name in a sentence.
+  void close(const std::string& why);
+  /// Closes it if it has not opened within `to_open`, or has owed a reply for `to_answer`.
+  void check(Time now, Duration to_open, Duration to_answer);
+
+  [[nodiscard]] const redis::Endpoint& endpoint() const { return endpoint_; }
+  [[nodiscard]] bool is_closed() const { return !refusal_.empty(); }
+  [[nodiscard]] bool is_idle() const { return awaited_.empty(); }
+  [[nodiscard]] Time last_used() const { return silent_since_; }
+
+  /// If set, it is given everything in place of the requests' own, and at the end an error.
+  OnReply on_anything;
+
+ private:
+  void on_progress() override;
+  void on_open() override;
+  void on_bytes(std::string_view bytes) override { input_.append(bytes); }
+  void on_read() override;
+  void on_written() override;
+  void on_failure(const std::string& why) override { close(why); }
+
+  void take(std::string_view reply);
+  void flush();
+  void refuse_all(std::string reply);
+
+  redis::Loop& loop_;
+  redis::Endpoint endpoint_;
+  std::shared_ptr<redis::Stream> stream_;
+  /// Requests wait for its replies, or they could run as another user or in another database.
+  resp::Buffer greeting_;
+  std::deque<bool> greeting_may_fail_;
+  bool is_open_ = false;
+  bool is_writing_ = false;
+  bool is_flush_posted_ = false;
+  bool has_sent_ = false;
+  resp::Buffer output_;
+  resp::Buffer input_;
+  resp::Framer framer_;
+  std::deque<OnReply> awaited_;
+  Time silent_since_ = std::chrono::steady_clock::now();
+  /// Once it is closed, the reply to everything.
+  std::string refusal_;
+};
+
+std::string error_frame(std::string_view text);
+
+}  // namespace levee::relay

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "relay/channel.hpp"
+#include "relay/commands.hpp"
+#include "relay/relay.hpp"
+#include "server/command.hpp"
+#include "server/passing/subscriptions.hpp"
+
+namespace levee::server {
+
+/// Passes one connection's commands to Redis. Replies on their way keep it alive, since a write
+/// must end its copies even if its client has gone. Its members are spread over this folder by
+/// their job.
+class Passage : public std::enable_shared_from_this<Passage> {
+ public:
+  Passage(Context& context, Client& client, Replies& replies, relay::Network& network);
+
+  /// False if the command is Levee's to run. `local` is null if Levee has none of that name.
+  bool run(const Call& call, const Command* local);
+  /// The connection has ended. Nothing of its session is touched afterwards.
+  void close();
+
+  /// Whether a command may be waiting in Redis for as long as it likes.
+  [[nodiscard]] bool is_blocked() const { return is_blocked_; }
+  /// In RESP2, a subscriber can do little else.
+  [[nodiscard]] bool takes_everything() const {
+    return subscriptions_.is_active() && client_->protocol == resp::Protocol::resp2;
+  }
+
+ private:
+  using Words = relay::Words;
+  using Kind = relay::Command::Kind;
+  /// Where a reply goes.
+  using Place = ReadReply*;
+  using Step = void (Passage::*)(Place, Words);
+
+  // passage.cpp decides what becomes of a command, and when.
+  bool run_passed(const Call& call, const relay::Command& command, const Command* local);
+  bool run_unpassed(const Call& call, const Command* local);
+  /// Why its keys cannot be passed, or else nothing.
+  [[nodiscard]] std::string objection(Words words, const relay::Command& command) const;
+  /// Takes the step now, or if it `needs_idle` or the way has changed, once earlier commands are
+  /// done.
+  void start(Step step, Words words, bool needs_idle);
+  void refuse(const Call& call, std::string_view error);
+  void fill(Place place, std::string_view reply);
+  void wake();
+  [[nodiscard]] relay::OnReply filling(Place place);
+  [[nodiscard]] relay::Identity& identity() const;
+  void reset();
+
+  // keyed.cpp has the commands about some keys.
+  void pass(Place place, Words words);
+  void pass_blocking(Place place, Words words);
+  void pass_read(Place place, Words words);
+  void read_aside(Place place, std::string key, relay::Aside& aside, bool may_wait);
+  void read_and_copy(std::string request, std::string_view key, Duration life,
+                     relay::OnReply on_reply);
+  bool pass_set(Place place, Words words, relay::Aside& aside);
+  /// Notes a write of `keys_`, and returns what is to be called once Redis has run it.
+  std::function<void()> begin_write(const relay::Command& command);
+  void send(const relay::Command& command, Words words, relay::OnReply on_reply);
+
+  // connecting.cpp has those that change what the connection is.
+  bool run_login(const Call& call);
+  void log_in(Place place, Words words);
+  void select(Place place, Words words);
+  void watch(Place place, Words words);
+  void queue(Place place, Words words);
+  void end_transaction(Place place, Words words);
+  void subscribe(Place place, Words words);
+
+  Context& context_;
+  relay::Relay& relay_;
+  /// Null once it is closed.
+  Client* client_;
+  Replies* replies_;
+  std::shared_ptr<relay::Channel> channel_;
+  std::vector<std::string_view> keys_;
+  bool is_woken_ = false;
+  bool is_blocked_ = false;
+  std::size_t bytes_on_their_way_ = 0;
+  std::size_t writes_on_their_way_ = 0;
+
+  /// The connection that has its WATCH or its transaction.
+  std::shared_ptr<relay::Upstream> pinned_;
+  bool is_watching_ = false;
+  std::vector<std::function<void()>> queued_writes_;
+  Subscriptions subscriptions_;
+};
+
+}  // namespace levee::server
