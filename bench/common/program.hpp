@@ -26,7 +26,8 @@ inline std::size_t parse_count(std::string_view text) {
 /// The parts of a benchmark that its arguments choose: with none, all.
 class Parts {
  public:
-  Parts(Arguments arguments, const Arguments& all) : chosen_(arguments.empty() ? all : std::move(arguments)) {
+  Parts(const Arguments& arguments, const Arguments& all)
+      : chosen_(arguments.empty() ? all : arguments) {
     std::string usage = "choose among:";
     for (const std::string& part : all) usage += ' ' + part;
     for (const std::string& word : chosen_) {
@@ -34,7 +35,9 @@ class Parts {
     }
   }
 
-  [[nodiscard]] bool has(std::string_view part) const { return std::ranges::count(chosen_, part) > 0; }
+  [[nodiscard]] bool has(std::string_view part) const {
+    return std::ranges::count(chosen_, part) > 0;
+  }
 
  private:
   Arguments chosen_;

@@ -91,7 +91,8 @@ class Alerts::State : public std::enable_shared_from_this<State> {
     std::string why;
     for (int tries = 0; tries < most_tries; ++tries) {
       std::this_thread::sleep_for(Duration(gives_up_.load() == Time::max() ? 200 * tries : 0));
-      if ((why = try_to_send(alert)).empty()) return;
+      why = try_to_send(alert);
+      if (why.empty()) return;
     }
     tell_app({.level = Level::warning, .text = "the webhook did not take an alert: " + why});
   }

@@ -54,7 +54,7 @@ void validate_guards(const CacheOptions& cache) {
   require(!cache.soft_timeout || *cache.soft_timeout >= Duration(0), "soft_timeout",
           "cannot be negative");
   require(!cache.bloom || cache.rows == Rows::one, "bloom",
-          "needs rows = \"one\", since with \"many\" no key is absent");
+          R"(needs rows = "one", since with "many" no key is absent)");
   require(!cache.max_value_size || *cache.max_value_size > 0, "max_value_size", "must be positive");
 }
 

@@ -41,6 +41,8 @@ class Upstream final : public std::enable_shared_from_this<Upstream>, private re
   void send_unanswered(std::string_view request);
   /// `why` follows the server's name in a sentence.
   void close(const std::string& why);
+  /// Closes it, with that error as the reply to everything.
+  void refuse_all(std::string reply);
   /// Closes it if it has not opened within `to_open`, or has owed a reply for `to_answer`.
   void check(Time now, Duration to_open, Duration to_answer);
 
@@ -62,7 +64,6 @@ class Upstream final : public std::enable_shared_from_this<Upstream>, private re
 
   void take(std::string_view reply);
   void flush();
-  void refuse_all(std::string reply);
 
   redis::Loop& loop_;
   redis::Endpoint endpoint_;

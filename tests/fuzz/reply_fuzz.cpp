@@ -12,5 +12,13 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (show_replies(stream, size, limits) != show_replies(stream, data[0] % 16 + 1, limits)) {
     std::abort();
   }
+  const auto frames = levee::test::frames_of(stream, size);
+  if (frames != levee::test::frames_of(stream, data[0] % 16 + 1)) std::abort();
+  for (const std::string_view frame : frames) {
+    for (const std::string_view element : levee::resp::elements_of(frame)) {
+      if (levee::resp::text_of(element).size() >= frame.size()) std::abort();
+    }
+    if (levee::resp::integer_of(frame) && frame.front() != ':') std::abort();
+  }
   return 0;
 }

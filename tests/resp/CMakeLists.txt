@@ -1,1 +1,1 @@
-levee_test(resp SOURCES reply_parser_test.cpp resp_test.cpp LINKS levee::resp)
+levee_test(resp SOURCES frames_test.cpp  reply_parser_test.cpp resp_test.cpp LINKS levee::resp)

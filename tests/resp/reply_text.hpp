@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "resp/frames.hpp"
 #include "resp/reply_parser.hpp"
 
 namespace levee::test {
@@ -29,6 +30,21 @@ inline std::string show_replies(std::string_view stream, std::size_t piece,
   std::string text;
   for (const resp::Reply& reply : replies) text += show(reply) + ";";
   return text.append(parser.error());
+}
+
+/// The whole replies before any fault, when the stream comes in pieces of that size.
+inline std::vector<std::string_view> frames_of(std::string_view stream, std::size_t piece) {
+  resp::Framer framer;
+  std::vector<std::string_view> frames;
+  for (std::size_t start = 0, end = 0; end < stream.size();) {
+    end = std::min(end + piece, stream.size());
+    while (const std::size_t length = framer.next(stream.substr(start, end - start))) {
+      if (length == resp::Framer::malformed) return frames;
+      frames.push_back(stream.substr(start, length));
+      start += length;
+    }
+  }
+  return frames;
 }
 
 }  // namespace levee::test

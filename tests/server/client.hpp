@@ -65,7 +65,8 @@ class Client {
       const char type = input_.view()[start];
       const long number = std::atol(input_.view().data() + start + 1);
       end += 2;
-      if (type == '*' || type == '%') open += type == '*' ? number : 2 * number;
+      if (number > 0 && std::string_view("*~>%").find(type) != std::string::npos)
+        open += type == '%' ? 2 * number : number;
       if ((type == '$' || type == '=') && number >= 0) end += number + 2;
       while (input_.size() < end) {
         if (!fill()) return "closed";

@@ -22,6 +22,12 @@ relay::Words credentials_in(relay::Words words) {
 bool Passage::run_login(const Call& call) {
   const Words words = call.arguments;
   const Words credentials = credentials_in(words);
+  if (subscriptions_.is_active() && is_word(words[0], "hello") && words.size() > 1 &&
+      words[1] == "2") {
+    call.reply().error(
+        "ERR Levee cannot change the protocol of a connection that has subscriptions");
+    return true;
+  }
   const bool selects = is_word(words[0], "select") && words.size() == 2;
   const bool is_levees =
       !credentials.empty() &&
@@ -95,26 +101,32 @@ void Passage::watch(Place place, Words words) {
 }
 
 // Levee answers MULTI itself, and Redis hears of it with the first command that is its own.
-void Passage::queue(Place place, Words words) {
+void Passage::begin_transaction(Place place, Words words) {
   Transaction& transaction = *client_->transaction;
-  if (!std::exchange(transaction.is_in_redis, true)) {
-    channel_->dedicate();
-    pinned_ = channel_->upstream_for(keys_.empty() ? channel_->any_slot()
-                                                   : relay_.site.slot_of(keys_.front()));
-    // Should Redis refuse it, what follows would run at once.
-    channel_->ask_pinned(pinned_, relay::encode({"MULTI"}),
-                         [upstream = std::weak_ptr(pinned_)](std::string_view reply) {
-                           if (const auto refused = upstream.lock();
-                               refused && resp::is_error(reply))
-                             refused->close("refuses MULTI");
-                         });
-    resp::Framer framer;
-    for (resp::Buffer& earlier = transaction.requests; !earlier.empty();) {
-      const std::size_t length = framer.next(earlier.view());
-      channel_->ask_pinned(pinned_, earlier.view().substr(0, length), nullptr);
-      earlier.consume(length);
-    }
+  transaction.is_in_redis = true;
+  channel_->dedicate();
+  pinned_ = channel_->upstream_for(keys_.empty() ? channel_->any_slot()
+                                                 : relay_.site.slot_of(keys_.front()));
+  const bool is_trusted = takes_multi_.lock() == pinned_;
+  takes_multi_ = pinned_;
+  channel_->ask_pinned(pinned_, relay::encode({"MULTI"}),
+                       [upstream = takes_multi_](std::string_view reply) {
+                         if (const auto refused = upstream.lock(); refused && resp::is_error(reply))
+                           refused->refuse_all(std::string(reply));
+                       });
+  resp::Framer framer;
+  for (resp::Buffer& earlier = transaction.requests; !earlier.empty();) {
+    const std::size_t length = framer.next(earlier.view());
+    channel_->ask_pinned(pinned_, earlier.view().substr(0, length), nullptr);
+    earlier.consume(length);
   }
+  if (is_trusted || channel_->is_idle()) return queue(place, words);
+  // Should an ACL refuse MULTI, what follows would run at once.
+  replies_->hold_commands();
+  resume_when_idle(&Passage::queue, place, words);
+}
+
+void Passage::queue(Place place, Words words) {
   const relay::Command* const command = relay::find_command(words);
   if (command != nullptr && (command->writes() || command->kind == Kind::flushed))
     queued_writes_.push_back(begin_write(*command));
@@ -136,7 +148,9 @@ void Passage::end_transaction(Place place, Words words) {
 }
 
 void Passage::subscribe(Place place, Words words) {
-  if (!subscriptions_.is_open()) {
+  // The client may have changed its protocol or its user since its last subscription.
+  if (!subscriptions_.is_active()) {
+    subscriptions_.close();
     const auto upstream = channel_->open_another();
     if (!upstream) return channel_->ask_pinned(nullptr, "", filling(place));
     subscriptions_.open(upstream, [this](std::optional<std::string_view> message) {

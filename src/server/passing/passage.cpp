@@ -110,7 +110,8 @@ bool Passage::run_passed(const Call& call, const relay::Command& command, const 
   } else if (const std::string why = objection(words, command); !why.empty()) {
     refuse(call, why);
   } else if (transaction) {
-    start(&Passage::queue, words, !channel_->is_dedicated());
+    start(transaction->is_in_redis ? &Passage::queue : &Passage::begin_transaction, words,
+          !channel_->is_dedicated());
   } else if (command.is_about_channels()) {
     start(&Passage::subscribe, words, true);
   } else if (command.kind == Kind::watch || command.kind == Kind::unwatch) {
@@ -163,6 +164,10 @@ void Passage::start(Step step, Words words, bool needs_idle) {
     channel_->prepare(identity());
     return (this->*step)(place, words);
   }
+  resume_when_idle(step, place, words);
+}
+
+void Passage::resume_when_idle(Step step, Place place, Words words) {
   channel_->when_idle(
       [this, step, place, kept = std::vector<std::string>(words.begin(), words.end())] {
         const std::vector<std::string_view> views(kept.begin(), kept.end());

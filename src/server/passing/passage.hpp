@@ -47,6 +47,7 @@ class Passage : public std::enable_shared_from_this<Passage> {
   /// Takes the step now, or if it `needs_idle` or the way has changed, once earlier commands are
   /// done.
   void start(Step step, Words words, bool needs_idle);
+  void resume_when_idle(Step step, Place place, Words words);
   void refuse(const Call& call, std::string_view error);
   void fill(Place place, std::string_view reply);
   void wake();
@@ -71,6 +72,7 @@ class Passage : public std::enable_shared_from_this<Passage> {
   void log_in(Place place, Words words);
   void select(Place place, Words words);
   void watch(Place place, Words words);
+  void begin_transaction(Place place, Words words);
   void queue(Place place, Words words);
   void end_transaction(Place place, Words words);
   void subscribe(Place place, Words words);
@@ -89,6 +91,8 @@ class Passage : public std::enable_shared_from_this<Passage> {
 
   /// The connection that has its WATCH or its transaction.
   std::shared_ptr<relay::Upstream> pinned_;
+  /// The last one on which Redis has taken a MULTI.
+  std::weak_ptr<relay::Upstream> takes_multi_;
   bool is_watching_ = false;
   std::vector<std::function<void()>> queued_writes_;
   Subscriptions subscriptions_;

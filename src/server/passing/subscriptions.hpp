@@ -19,7 +19,6 @@ class Subscriptions {
   /// Is given each message, and nothing if they are lost.
   using OnMessage = std::function<void(std::optional<std::string_view>)>;
 
-  [[nodiscard]] bool is_open() const { return upstream_ && !upstream_->is_closed(); }
   [[nodiscard]] bool is_active() const {
     return !names_[0].empty() || !names_[1].empty() || !names_[2].empty();
   }

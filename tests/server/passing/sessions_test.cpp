@@ -1,0 +1,184 @@
+#include "server/passing/fixture.hpp"
+#include "support/sqlite_file.hpp"
+
+namespace levee::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+class Passing : public testing::Test {
+ protected:
+  RedisServer redis;
+  Sidecar sidecar{redis.url()};
+  App ann = sidecar.connect();
+  App bob = sidecar.connect();
+};
+
+TEST_F(Passing, OneClientsStateNeverReachesAnother) {
+  EXPECT_THAT(ann.pipeline({"SET k zero", "SELECT 1", "SET k one", "SELECT 99", "GET k"}),
+              ElementsAre("OK", "OK", "OK", "-ERR DB index is out of range", "one"));
+  EXPECT_EQ(bob("GET k"), "zero");
+  ann("HELLO 3");
+  EXPECT_EQ(ann.call({"GET", "none"}), "_\r\n");
+  EXPECT_EQ(bob.call({"GET", "none"}), "$-1\r\n");
+  EXPECT_THAT(ann.pipeline({"MULTI", "DEL k"}), ElementsAre("OK", "QUEUED"));
+  EXPECT_EQ(bob("GET k"), "zero");
+  EXPECT_THAT(ann.pipeline({"RESET", "GET k", "SELECT 1", "GET k"}),
+              ElementsAre("RESET", "zero", "OK", "one"));
+}
+
+TEST_F(Passing, WatchSeesAnotherClientsWrite) {
+  EXPECT_EQ(ann("WATCH stock"), "OK");
+  EXPECT_EQ(bob("SET stock 5"), "OK");
+  EXPECT_THAT(ann.pipeline({"MULTI", "DECR stock", "EXEC"}), ElementsAre("OK", "QUEUED", "null"));
+  EXPECT_THAT(ann.pipeline({"WATCH stock", "GET stock", "MULTI", "DECR stock", "EXEC"}),
+              ElementsAre("OK", "5", "OK", "QUEUED", "[4]"));
+}
+
+TEST_F(Passing, AWatchThatWasLostWithItsConnectionFailsTheTransaction) {
+  EXPECT_EQ(ann("WATCH stock"), "OK");
+  redis.must({"CLIENT", "KILL", "TYPE", "normal"});
+  EXPECT_THAT(ann.pipeline({"MULTI", "SET stock 1", "EXEC"}).back(), StartsWith("-UNAVAILABLE"));
+  await_reply(ann, "EXISTS stock", "0");
+}
+
+TEST_F(Passing, ABlockedClientHoldsUpNoOtherAndTakesNothingOnceItHasGone) {
+  ann.tell({"BLPOP jobs 0", "PING"});
+  EXPECT_EQ(bob("RPUSH jobs a"), "1");
+  EXPECT_EQ(ann.hear(), "[jobs,a]");
+  EXPECT_EQ(ann.hear(), "PONG");
+
+  const auto is_blocked = [&] {
+    return redis.must({"CLIENT", "LIST"}).text.find("cmd=brpop") != std::string::npos;
+  };
+  {
+    const App leaver = sidecar.connect();
+    leaver.tell({"BRPOP jobs 0"});
+    wait_until("it block", is_blocked);
+  }
+  wait_until("it leave", [&] { return !is_blocked(); });
+  EXPECT_THAT(bob.pipeline({"RPUSH jobs b", "LLEN jobs"}), ElementsAre("1", "1"));
+}
+
+TEST_F(Passing, SubscribersHearWhatRedisWouldTellThem) {
+  App direct(redis);
+  for (const char* protocol : {"2", "3"}) {
+    const auto expect_alike = [&](const Words& lines, int replies) {
+      ann.tell(lines);
+      direct.tell(lines);
+      for (int i = 0; i < replies; ++i)
+        EXPECT_EQ(ann.receive(), direct.receive()) << protocol << testing::PrintToString(lines);
+    };
+    for (App* app : {&ann, &direct}) app->call({"HELLO", protocol});
+    expect_alike({"UNSUBSCRIBE", "SUBSCRIBE a b", "PSUBSCRIBE a*", "PING", "GET k", "SUBSCRIBE"},
+                 7);
+    EXPECT_EQ(bob("PUBLISH a news"), "4");
+    expect_alike({}, 2);
+    expect_alike({"UNSUBSCRIBE b", "UNSUBSCRIBE", "PUNSUBSCRIBE", "GET k", "PING"}, 5);
+  }
+}
+
+TEST_F(Passing, ASubscriberIsClosedWhenItsSubscriptionIsLost) {
+  EXPECT_EQ(ann("SUBSCRIBE a"), "[subscribe,a,1]");
+  redis.kill();
+  EXPECT_EQ(ann.receive(), "closed");
+}
+
+TEST_F(Passing, AWriteWhoseReplyWasLostIsNotSentAgain) {
+  EXPECT_EQ(ann("INCR n"), "1");
+  redis.save_snapshot();
+  redis.freeze();
+  ann.tell({"INCR n"});
+  EXPECT_EQ(bob("PING"), "PONG");
+  redis.restart();
+  EXPECT_THAT(ann.hear(), StartsWith("-UNAVAILABLE"));
+  EXPECT_EQ(ann("GET n"), "1");
+}
+
+TEST_F(Passing, LeveesOwnKeysAreNeitherShownNorChanged) {
+  sidecar.await_ready();
+  EXPECT_EQ(ann("LEVEE.HOTKEYS MARK x"), "OK");
+  const std::string own = redis.must({"KEYS", "levee:*"}).elements.at(0).text;
+  EXPECT_EQ(ann("SET mine 1"), "OK");
+  EXPECT_THAT(ann.pipeline({"KEYS *", "SCAN 0 COUNT 100", "RANDOMKEY"}),
+              ElementsAre("[mine]", "[0,[mine]]", "mine"));
+  for (const char* shape : {"DEL mine {}", "TYPE {}", "RENAME mine {}", "XREAD STREAMS {} 0",
+                            "EVAL return 1 {}", "SORT mine STORE {}", "SORT mine GET lev*"})
+    EXPECT_THAT(ann(fmt::format(fmt::runtime(shape), own)), StartsWith("-NOPERM")) << shape;
+}
+
+TEST_F(Passing, WhatIsNotPassedIsRefusedByName) {
+  EXPECT_THAT(ann("SWAPDB 0 1"), HasSubstr("'SWAPDB'"));
+  EXPECT_THAT(ann.pipeline({"MULTI", "SET k 1", "KEYS *", "EXEC", "GET k"}),
+              ElementsAre("OK", "QUEUED", HasSubstr("'KEYS' inside a transaction"),
+                          StartsWith("-EXECABORT"), "null"));
+}
+
+TEST_F(Passing, LargeValuesAndLongPipelinesArriveWhole) {
+  const std::string value(5'000'000, 'v');
+  EXPECT_EQ(ann.call({"SET", "big", value}), "+OK\r\n");
+  ann.tell(Words(8, "GET big"));
+  for (int i = 0; i < 8; ++i) EXPECT_TRUE(ann.receive() == bulk(value));
+  EXPECT_EQ(ann.pipeline(Words(10'000, "INCR n")).back(), "10000");
+}
+
+TEST(PassingAsUsers, CommandsRunUnderTheClientsOwnCredentials) {
+  const RedisServer redis({"requirepass s3cr3t", "user ann on >annpw ~ann:* +@all -multi"});
+  const Sidecar sidecar(redis.url(), "[[hot]]\nprefix = ''\nthreshold = 1");
+  App nobody = sidecar.connect();
+  App ann = sidecar.connect();
+  App admin = sidecar.connect();
+  EXPECT_THAT(admin.pipeline({"AUTH s3cr3t", "LEVEE.HOTKEYS MARK pay", "SET pay 9"}),
+              ElementsAre("OK", "OK", "OK"));
+  wait_until("a copy", [&] { return admin("GET pay") == "9" && admin.info("copy_hits") > 0; });
+
+  EXPECT_THAT(nobody.pipeline({"GET pay", "AUTH wrong", "GET pay"}),
+              ElementsAre(StartsWith("-NOAUTH"), StartsWith("-WRONGPASS"), StartsWith("-NOAUTH")));
+  EXPECT_THAT(ann.pipeline({"HELLO 2 AUTH ann annpw", "GET pay", "SET ann:1 x", "AUTH ann wrong",
+                            "ACL WHOAMI"}),
+              ElementsAre(HasSubstr("levee"), StartsWith("-NOPERM"), "OK", StartsWith("-WRONGPASS"),
+                          "ann"));
+  EXPECT_THAT(ann.pipeline({"MULTI", "DEL ann:1", "EXEC", "GET ann:1"}),
+              ElementsAre("OK", StartsWith("-NOPERM"), StartsWith("-NOPERM"), "x"));
+}
+
+TEST(PassingAsUsers, TheServersPasswordComesFirst) {
+  const RedisServer redis;
+  const Sidecar sidecar(redis.url(), "", "password = 'door'");
+  EXPECT_THAT(sidecar.connect().pipeline({"SET k 1", "AUTH wrong", "AUTH door", "SET k 2"}),
+              ElementsAre(StartsWith("-NOAUTH"), StartsWith("-WRONGPASS"), "OK", "OK"));
+}
+
+TEST(PassingBesideCaches, RepliesKeepTheirOrderAndFlushallBreaksNoPromise) {
+  const TempDir folder;
+  SqliteFile database(folder.path() / "shop.db");
+  database.execute("create table t (id integer primary key, v); insert into t values (1, 1)");
+  RedisServer redis;
+  const std::string settings = fmt::format(
+      "[source.db]\nurl = '{}'\n[cache.t]\nkey = 't:{{id}}'\nsource = 'db'\ntable = 't'\ncolumns = "
+      "['v']",
+      database.url());
+  const Sidecar first(redis.url(), settings);
+  const Sidecar second(redis.url(), settings);
+  first.await_ready();
+  App ann = first.connect();
+  App bob = second.connect();
+  EXPECT_THAT(ann.pipeline({"INCR n", "GET t:1", "INCR n", "GET t:1", "MGET t:1 n", "SET t:1 x"}),
+              ElementsAre("1", R"({"v":1})", "2", R"({"v":1})", HasSubstr("Levee's caches"),
+                          StartsWith("-ERR")));
+  EXPECT_EQ(bob("GET t:1"), R"({"v":1})");
+
+  database.execute("update t set v = 2");
+  EXPECT_THAT(ann.pipeline({"DEL t:1", "FLUSHALL", "GET n", "GET t:1"}),
+              ElementsAre("1", "OK", "null", R"({"v":2})"));
+  await_reply(bob, "GET t:1", R"({"v":2})");
+
+  redis.kill();
+  EXPECT_THAT(ann.pipeline({"GET n", "GET t:1"}),
+              ElementsAre(StartsWith("-UNAVAILABLE"), R"({"v":2})"));
+}
+
+}  // namespace
+}  // namespace levee::test
