@@ -1,0 +1,2 @@
+CREATE TABLE IF NOT EXISTS product (id INTEGER PRIMARY KEY, name TEXT NOT NULL, price INTEGER NOT NULL);
+INSERT OR IGNORE INTO product VALUES (1, 'kettle', 4000), (2, 'teapot', 2400), (3, 'mug', 800);
