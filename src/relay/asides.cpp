@@ -15,6 +15,8 @@ using coherence::Event;
 /// How long after its miss an app's SET is still expected.
 constexpr Duration longest_load = std::chrono::seconds(5);
 
+constexpr std::size_t longest_key = 512;
+
 }  // namespace
 
 Aside::Aside(engine::Engine& engine, const std::string& name, const CacheOptions& options,
@@ -43,7 +45,9 @@ Aside::~Aside() { engine_.watch_aside_cache(name_, nullptr); }
 
 bool Aside::has(std::string_view key) const {
   std::string scratch;
-  return key.starts_with(pattern_.prefix()) && pattern_.match(key, scratch);
+  if (key.size() > longest_key || !key.starts_with(pattern_.prefix())) return false;
+  // To Redis, `n:007` is another key than `n:7`, and only that one is ever invalidated.
+  return pattern_.match(key, scratch) == key.substr(pattern_.prefix().size());
 }
 
 Duration Aside::with_jitter(Duration ttl) const {
@@ -58,13 +62,17 @@ bool Aside::miss_or_wait(const std::string& key, std::int64_t client, std::funct
     next_tidying_ = now + 1000;
     std::erase_if(missed_, [&](const auto& each) {
       const Missed& missed = each.second;
-      return now >= missed.suspect_until && (missed.unanswered == 0 || now >= missed.lapses);
+      return now >= std::max(missed.suspect_until, missed.overtaken_until) &&
+             (missed.unanswered == 0 || now >= missed.lapses);
     });
   }
   if (missed_.size() >= most_keys && !missed_.contains(key)) return false;
   Missed& missed = missed_[key];
   if (missed.unanswered == 0 || now >= missed.lapses) {
-    missed = {.leader = client, .first = now, .suspect_until = missed.suspect_until};
+    missed = {.leader = client,
+              .first = now,
+              .overtaken_until = missed.overtaken_until,
+              .suspect_until = missed.suspect_until};
   } else if (const Duration left(missed.first + patience.count() - now);
              wake && client != missed.leader && left > Duration(0)) {
     auto once = [wake = std::move(wake), is_done = std::make_shared<std::atomic<bool>>(false)] {
@@ -89,14 +97,34 @@ void Aside::note_set(const std::string& key, bool is_suspect) {
   const Instant now = engine_.group().now();
   std::unique_lock lock(mutex_);
   const auto found = missed_.find(key);
-  if (found == missed_.end() || found->second.unanswered == 0) return;
+  if (found == missed_.end()) return;
   Missed& missed = found->second;
   if (is_suspect && now < missed.overtaken_until) purger_.remove(key);
+  if (missed.unanswered == 0) return;
+  --missed.unanswered;
   if (is_suspect) missed.suspect_until = now + max_staleness_.count();
-  if (--missed.unanswered == 0) missed.overtaken_until = 0;
   const auto waiters = std::exchange(missed.waiters, {});
   lock.unlock();
   for (const auto& wake : waiters) wake();
+}
+
+void Aside::clear(detail::Acknowledge done) {
+  purger_.remove_all([this, done = std::move(done)](bool is_done) {
+    engine_.group().submit({{Event::Kind::clear, name_}}, is_done ? done : nullptr);
+    if (!is_done) done(Ack::pending);
+  });
+}
+
+void Aside::expect_delete(const std::string& key) {
+  const Instant now = engine_.group().now();
+  const std::lock_guard lock(mutex_);
+  if (const auto found = missed_.find(key); found != missed_.end()) overtake(found->second, now);
+}
+
+void Aside::expect_flush() {
+  const Instant now = engine_.group().now();
+  const std::lock_guard lock(mutex_);
+  for (auto& [key, missed] : missed_) overtake(missed, now);
 }
 
 void Aside::note_deletes(const std::vector<std::string>& keys) {

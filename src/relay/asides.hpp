@@ -29,6 +29,7 @@ class Aside {
   Aside& operator=(const Aside&) = delete;
   ~Aside();
 
+  [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] bool has(std::string_view key) const;
   /// Half of `max_staleness`, which leaves the rest for a change to get to Redis.
   [[nodiscard]] Duration copy_life() const { return max_staleness_ / 2; }
@@ -42,7 +43,12 @@ class Aside {
   /// Redis has run a write that may answer a miss. If it `is_suspect`, it is undone should an
   /// invalidation turn out to have overtaken that miss.
   void note_set(const std::string& key, bool is_suspect);
-  /// Tells the group that the app is deleting these.
+  /// Deletes all its keys from Redis, and then tells the group.
+  void clear(detail::Acknowledge done);
+  /// The app is about to delete it, or everything. Redis may yet refuse, so only this node knows.
+  void expect_delete(const std::string& key);
+  void expect_flush();
+  /// Tells the group that the app has deleted these.
   void note_deletes(const std::vector<std::string>& keys);
 
  private:

@@ -60,20 +60,20 @@ void Channel::ask_pinned(const std::shared_ptr<Upstream>& upstream, std::string_
                          OnReply on_reply) {
   ++outstanding_;
   if (!upstream) return finish(on_reply, no_server);
-  upstream->send(
-      request, [self = shared_from_this(), on_reply = std::move(on_reply)](std::string_view reply) {
-        // A client that was sent there would bypass Levee from then on.
-        const bool is_hidden = is_a_redirect(reply) && self->network_.site().is_cluster();
-        self->finish(
-            on_reply,
-            is_hidden ? "-TRYAGAIN a transaction's keys must be in one slot that is not moving\r\n"
-                      : reply);
-      });
+  upstream->is_blocked = is_blocked;
+  // The connection lives until it has answered, whoever else lets go of it.
+  upstream->send(request, [self = shared_from_this(), upstream,
+                           on_reply = std::move(on_reply)](std::string_view reply) {
+    // A client that was sent there would bypass Levee from then on.
+    const bool is_hidden = is_a_redirect(reply) && self->network_.site().is_cluster();
+    self->finish(on_reply, is_hidden ? "-TRYAGAIN the transaction's slot is moving\r\n" : reply);
+  });
 }
 
 void Channel::send(Upstream& upstream, std::string request, OnReply on_reply, int redirects) {
   constexpr int most_redirects = 8;
   const auto kept = std::make_shared<std::string>(std::move(request));
+  upstream.is_blocked = is_blocked;
   upstream.send(*kept, [self = shared_from_this(), kept, on_reply = std::move(on_reply), &upstream,
                         redirects](std::string_view reply) mutable {
     if (!is_a_redirect(reply)) return self->finish(on_reply, reply);

@@ -48,6 +48,9 @@ class Channel : public std::enable_shared_from_this<Channel> {
   /// For a client that has gone, whose blocked command must take nothing more from Redis.
   void close();
 
+  /// Whether the request on its way may wait in Redis for as long as it likes.
+  bool is_blocked = false;
+
  private:
   std::shared_ptr<Upstream> upstream_to(const redis::Endpoint& endpoint);
   void send(Upstream& upstream, std::string request, OnReply on_reply, int redirects);

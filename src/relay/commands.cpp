@@ -154,6 +154,12 @@ void find_keys(const Command& command, Words words, std::vector<std::string_view
   }
 }
 
+bool may_block(const Command& command, Words words) {
+  const auto is_block = [](std::string_view word) { return is_word(word, "block"); };
+  return command.kind == Kind::blocking &&
+         (command.keys != Keys::streams || std::ranges::any_of(words, is_block));
+}
+
 std::vector<std::string_view> sort_patterns(Words words) {
   std::vector<std::string_view> patterns;
   if (!is_word(words[0], "sort") && !is_word(words[0], "sort_ro")) return patterns;

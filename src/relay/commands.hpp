@@ -62,6 +62,9 @@ struct Command {
     return kind == Kind::write || kind == Kind::blocking || kind == Kind::deleted ||
            kind == Kind::scattered;
   }
+  [[nodiscard]] bool is_a_script() const {
+    return kind == Kind::write && keys == Keys::counted_after_first;
+  }
   [[nodiscard]] bool is_about_all_keys() const {
     return kind >= Kind::listed && kind <= Kind::random;
   }
@@ -76,6 +79,7 @@ const Command* find_command(Words words);
 
 /// Appends its keys. If its arguments make no sense to Redis either, those may be any of them.
 void find_keys(const Command& command, Words words, std::vector<std::string_view>& keys);
+bool may_block(const Command& command, Words words);
 
 /// The patterns by which a SORT reads other keys.
 std::vector<std::string_view> sort_patterns(Words words);

@@ -26,11 +26,11 @@ std::string Copies::name_of(const Identity& identity, std::string_view request) 
   return name.append(request);
 }
 
-Handle<Copies::Copy> Copies::find(const std::string& name) {
+Handle<Copies::Copy> Copies::find(const std::string& name, Instant after) {
   Handle<Copy> copy = replies_.get(name);
   if (!copy) return copy;
-  const Instant now = detail::read_clock(clock_);
-  if (copy->version == version_of(copy->stripe) && now < copy->ends &&
+  const Instant now = this->now();
+  if (copy->version == version_of(copy->stripe) && copy->sent > after && now < copy->ends &&
       (now < copy->due || *copy->is_being_renewed || copy->is_being_renewed->exchange(true)))
     return copy;
   ++passed_over_;
@@ -39,13 +39,13 @@ Handle<Copies::Copy> Copies::find(const std::string& name) {
 
 Copies::Ticket Copies::begin(std::string name, std::string_view key) const {
   const Stripe stripe = stripe_of(key);
-  return {std::move(name), stripe, version_of(stripe), detail::read_clock(clock_)};
+  return {std::move(name), stripe, version_of(stripe), now()};
 }
 
 void Copies::keep(const Ticket& ticket, std::string_view reply, Duration life) {
   life -= clock_ == nullptr ? detail::coarse_clock_lag : Duration(0);
   if (life <= Duration(0) || ticket.version != version_of(ticket.stripe)) return;
-  replies_.put(ticket.name, Copy{std::string(reply), ticket.stripe, ticket.version,
+  replies_.put(ticket.name, Copy{std::string(reply), ticket.stripe, ticket.version, ticket.sent,
                                  ticket.sent + life.count() / 10 * 9, ticket.sent + life.count()});
 }
 

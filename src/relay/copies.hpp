@@ -26,6 +26,7 @@ class Copies {
     std::string reply;
     Stripe stripe;
     std::uint64_t version;
+    Instant sent;
     /// From the first, one reader asks Redis again while the others still use it.
     Instant due;
     Instant ends;
@@ -47,8 +48,9 @@ class Copies {
 
   /// Only clients with the same identity have a name in common, so none reads what it may not.
   [[nodiscard]] static std::string name_of(const Identity& identity, std::string_view request);
-  /// Nothing if this reader is to ask Redis.
-  [[nodiscard]] Handle<Copy> find(const std::string& name);
+  /// Nothing if this reader is to ask Redis. It takes only what was asked for `after` that time.
+  [[nodiscard]] Handle<Copy> find(const std::string& name, Instant after);
+  [[nodiscard]] Instant now() const { return detail::read_clock(clock_); }
 
   [[nodiscard]] Ticket begin(std::string name, std::string_view key) const;
   void keep(const Ticket& ticket, std::string_view reply, Duration life);

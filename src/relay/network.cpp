@@ -52,32 +52,30 @@ std::shared_ptr<Upstream> Network::open(const redis::Endpoint& endpoint, const I
 }
 
 void Network::tend() {
-  // Redis runs one command at a time, so a long one holds up the others with or without Levee.
-  constexpr Duration longest_silence = std::chrono::seconds(30);
   constexpr Duration unused = std::chrono::seconds(5);
   const redis::Time now = redis::time_now();
   const Duration to_open = 4 * site_.client().settings().timeout;
   map();
 
   // Closing one answers its commands, which may open others.
-  std::vector<std::pair<std::shared_ptr<Upstream>, Duration>> all;
+  std::vector<std::shared_ptr<Upstream>> all;
   std::erase_if(shared_, [&](const auto& each) {
     const auto& upstream = each.second;
     const bool is_spare = upstream.use_count() == 1 && upstream->is_idle() &&
                           (now - upstream->last_used() > unused || shared_.size() > 256);
-    if (!is_spare) all.emplace_back(upstream, longest_silence);
+    if (!is_spare) all.push_back(upstream);
     return is_spare || upstream->is_closed();
   });
   std::erase_if(dedicated_, [&](const std::weak_ptr<Upstream>& each) {
     const auto upstream = each.lock();
-    if (upstream) all.emplace_back(upstream, Duration::max());
+    if (upstream) all.push_back(upstream);
     return !upstream || upstream->is_closed();
   });
   const std::vector<redis::Endpoint> deposed = std::exchange(deposed_, {});
-  for (const auto& [upstream, to_answer] : all) {
+  for (const auto& upstream : all) {
     if (std::ranges::count(deposed, upstream->endpoint()) > 0)
       upstream->close("is no longer a primary");
-    upstream->check(now, to_open, to_answer);
+    upstream->check(now, to_open);
   }
   is_tended_ = !shared_.empty() || !dedicated_.empty();
   if (is_tended_) loop_.call_at(now + Duration(100), [this] { tend(); });
@@ -86,7 +84,9 @@ void Network::tend() {
 void Network::close() {
   for (const auto& [key, upstream] : std::exchange(shared_, {}))
     upstream->close("is no longer in use");
-  dedicated_.clear();
+  for (const auto& each : std::exchange(dedicated_, {})) {
+    if (const auto upstream = each.lock()) upstream->close("is no longer in use");
+  }
 }
 
 }  // namespace levee::relay

@@ -35,8 +35,9 @@ void Purger::remove(std::string key) {
   if (!std::exchange(is_working_, true)) schedule(Duration(0));
 }
 
-void Purger::remove_all() {
+void Purger::remove_all(OnEnd then) {
   const std::lock_guard lock(mutex_);
+  if (then) waiters_.push_back(std::move(then));
   wants_scan_ = true;
   if (!std::exchange(is_working_, true)) schedule(Duration(0));
 }
@@ -99,6 +100,11 @@ void Purger::end_step(const resp::Reply& reply) {
   if (--requests_ > 0) return;
   const std::string why = std::exchange(failure_, {});
   if (!std::exchange(has_complained_, !why.empty()) && !why.empty()) on_trouble_(why);
+  std::unique_lock lock(mutex_);
+  const bool is_done = why.empty() && !wants_scan_ && shards_left_ == 0 && keys_.empty();
+  const auto waiters = is_done || !why.empty() ? std::exchange(waiters_, {}) : std::vector<OnEnd>();
+  lock.unlock();
+  for (const OnEnd& then : waiters) then(is_done);
   schedule(Duration(why.empty() ? 0 : 100));
 }
 

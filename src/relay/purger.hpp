@@ -4,6 +4,7 @@
 #include <mutex>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "key/pattern.hpp"
 #include "relay/site.hpp"
@@ -14,6 +15,8 @@ namespace levee::relay {
 /// works. Any thread may use it, under any lock. The site's client must close before it goes.
 class Purger {
  public:
+  using OnEnd = std::function<void(bool is_done)>;
+
   /// Both are called on the client's thread: the first with each key that is gone, the second when
   /// deleting begins to fail.
   Purger(Site& site, const key::Pattern& pattern,
@@ -21,7 +24,8 @@ class Purger {
          std::function<void(const std::string& why)> on_trouble);
 
   void remove(std::string key);
-  void remove_all();
+  /// `then` hears, on the client's thread, that they are gone or that deleting has begun to fail.
+  void remove_all(OnEnd then = nullptr);
 
  private:
   void schedule(Duration delay);
@@ -38,6 +42,7 @@ class Purger {
   std::mutex mutex_;
   std::set<std::string> keys_;
   bool wants_scan_ = false;
+  std::vector<OnEnd> waiters_;
   bool is_working_ = false;
 
   // These are the client's thread's.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <string>
 #include <string_view>
@@ -30,6 +31,15 @@ class Relay {
       if (aside.has(key) && identity.database == database_) return &aside;
     }
     return nullptr;
+  }
+
+  [[nodiscard]] Aside* aside_named(std::string_view name) {
+    const auto found = std::ranges::find(asides_, name, &Aside::name);
+    return found == asides_.end() ? nullptr : &*found;
+  }
+
+  void expect_flush() {
+    for (Aside& aside : asides_) aside.expect_flush();
   }
 
   Site site;

@@ -96,6 +96,8 @@ void Upstream::on_read() {
 
 void Upstream::take(std::string_view reply) {
   if (!greeting_may_fail_.empty()) {
+    // Redis blames the greeting, which the client did not send.
+    if (reply.starts_with("-NOAUTH")) reply = "-NOAUTH Authentication required.\r\n";
     if (resp::is_error(reply) && !greeting_may_fail_.front()) return refuse_all(std::string(reply));
     greeting_may_fail_.pop_front();
     return flush();
@@ -110,10 +112,13 @@ void Upstream::take(std::string_view reply) {
   on_reply(reply);
 }
 
-void Upstream::check(Time now, Duration to_open, Duration to_answer) {
+void Upstream::check(Time now, Duration to_open) {
+  // Redis runs one command at a time, so a long one holds up the others with or without Levee.
+  constexpr Duration to_answer = std::chrono::seconds(30);
   const bool is_opening = !is_open_ || !greeting_may_fail_.empty();
   const Duration limit = is_opening ? to_open : to_answer;
-  if ((is_opening || !is_idle()) && std::chrono::floor<Duration>(now - silent_since_) > limit)
+  if ((is_opening || (!is_idle() && !is_blocked)) &&
+      std::chrono::floor<Duration>(now - silent_since_) > limit)
     close(fmt::format("did not answer within {} ms", limit.count()));
 }
 

@@ -43,8 +43,8 @@ class Upstream final : public std::enable_shared_from_this<Upstream>, private re
   void close(const std::string& why);
   /// Closes it, with that error as the reply to everything.
   void refuse_all(std::string reply);
-  /// Closes it if it has not opened within `to_open`, or has owed a reply for `to_answer`.
-  void check(Time now, Duration to_open, Duration to_answer);
+  /// Closes it if it has not opened within `to_open`, or has owed a reply for too long.
+  void check(Time now, Duration to_open);
 
   [[nodiscard]] const redis::Endpoint& endpoint() const { return endpoint_; }
   [[nodiscard]] bool is_closed() const { return !refusal_.empty(); }
@@ -53,6 +53,8 @@ class Upstream final : public std::enable_shared_from_this<Upstream>, private re
 
   /// If set, it is given everything in place of the requests' own, and at the end an error.
   OnReply on_anything;
+  /// Whether its last request may wait in Redis for as long as it likes.
+  bool is_blocked = false;
 
  private:
   void on_progress() override;

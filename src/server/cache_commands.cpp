@@ -5,7 +5,7 @@
 #include <string>
 
 #include "config/units.hpp"
-#include "engine/group/group.hpp"
+#include "relay/relay.hpp"
 #include "server/invalidating.hpp"
 
 namespace levee::server {
@@ -33,16 +33,14 @@ const engine::TextCache* cache_named(const Call& call, std::string_view name) {
 }
 
 void run_clear(const Call& call) {
-  const engine::Keyspace& keyspace = call.context.keyspace;
-  if (const std::string name(excerpt(call.arguments[1]));
-      keyspace.engine().aside_caches().contains(name)) {
+  if (relay::Aside* const aside =
+          call.context.relay ? call.context.relay->aside_named(call.arguments[1]) : nullptr) {
     if (call.arguments.size() > 2)
       return call.reply().error(
           "ERR a cache with no source is cleared at once; leave out the period");
-    return keyspace.group().submit({{coherence::Event::Kind::clear, name}},
-                                   await_invalidation(call, write_ok));
+    aside->clear(await_invalidation(call, write_ok));
+    return call.replies.hold_commands();
   }
-
   const engine::TextCache* const cache = cache_named(call, call.arguments[1]);
   if (cache == nullptr) return;
   Duration spread(0);

@@ -24,7 +24,8 @@ struct Transaction {
   resp::Buffer requests;
   std::size_t count = 0;
   bool has_failed = false;
-  bool has_cached_keys = false;
+  /// It has a command that only Levee may run.
+  bool is_levees = false;
   /// It has a command for Redis, which therefore keeps them all.
   bool is_in_redis = false;
 };

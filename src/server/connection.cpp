@@ -70,7 +70,8 @@ bool Connection::send() {
         self->take_turn();
       });
     } else if (error) {
-      return false;
+      if (!session_.passes_commands()) return false;
+      output.consume(output.size());
     }
   }
   if (output.empty()) {
@@ -99,7 +100,8 @@ void Connection::start_read(std::shared_ptr<Connection> self) {
                            self->session_.input().commit(bytes);
                            self->has_received_ = !self->session_.is_closing();
                            // A client that has only stopped sending still gets its replies.
-                           self->has_input_ended_ = error == asio::error::eof;
+                           self->has_input_ended_ = error == asio::error::eof ||
+                                                    (error && self->session_.passes_commands());
                            error && !self->has_input_ended_ ? self->close() : self->take_turn();
                          });
 }

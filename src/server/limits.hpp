@@ -32,7 +32,8 @@ inline constexpr std::size_t waiting_keys = 4096;
 /// What one connection has at the sources at once: keys, and the bytes that they will likely bring.
 inline constexpr std::size_t loading_keys = 256;
 inline constexpr std::size_t loading_bytes = 1 * mib;
-/// What it has on its way to Redis before it waits for the replies.
+/// What it has on its way to Redis, and likely back, before it waits for the replies.
+inline constexpr std::size_t passing_commands = 256;
 inline constexpr std::size_t passing_bytes = 4 * mib;
 /// A longer reply of Redis' is not kept.
 inline constexpr std::size_t copied_bytes = 1 * mib;

@@ -135,10 +135,11 @@ void Session::execute_plain(const Request& request) {
   if (command == nullptr || !command->takes(words.size() - 1)) {
     if (client_.transaction) client_.transaction->has_failed = true;
     // Redis goes on to quote the arguments, which may hold a password.
-    command == nullptr
-        ? call.reply().error(fmt::format("ERR unknown command '{}'", excerpt(words[0])))
-        : call.reply().error(
-              fmt::format("ERR wrong number of arguments for '{}' command", command->name));
+    command == nullptr ? call.reply().error(fmt::format(
+                             "ERR unknown command '{}'{}", excerpt(words[0]),
+                             passage_ ? ", or a form that Levee does not pass on to Redis" : ""))
+                       : call.reply().error(fmt::format(
+                             "ERR wrong number of arguments for '{}' command", command->name));
   } else if (!client_.is_authenticated && !command->runs_before_auth) {
     call.reply().error("NOAUTH Authentication required.");
   } else if (client_.transaction && !command->is_never_queued) {

@@ -70,6 +70,8 @@ class Session {
   [[nodiscard]] bool is_on_hold() const noexcept { return replies_.holds_commands(); }
   /// It waits for a blocking command.
   [[nodiscard]] bool is_blocked() const noexcept;
+  /// If so, its commands may be writes, which must run even if the client has gone.
+  [[nodiscard]] bool passes_commands() const noexcept { return passage_ != nullptr; }
   [[nodiscard]] bool is_authenticated() const noexcept { return client_.is_authenticated; }
   [[nodiscard]] std::size_t buffered_bytes() const noexcept;
 

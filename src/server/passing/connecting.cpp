@@ -22,23 +22,24 @@ relay::Words credentials_in(relay::Words words) {
 bool Passage::run_login(const Call& call) {
   const Words words = call.arguments;
   const Words credentials = credentials_in(words);
-  if (subscriptions_.is_active() && is_word(words[0], "hello") && words.size() > 1 &&
-      words[1] == "2") {
-    call.reply().error(
-        "ERR Levee cannot change the protocol of a connection that has subscriptions");
-    return true;
-  }
   const bool selects = is_word(words[0], "select") && words.size() == 2;
-  const bool is_levees =
-      !credentials.empty() &&
-      is_servers_login(context_, credentials.size() == 2 ? credentials[0] : "default",
-                       credentials.back());
-  if ((credentials.empty() && !selects) || is_levees) return false;
-  // What is on those connections would not come along.
-  if (is_watching_) {
-    call.reply().error("ERR Levee does not pass on AUTH or SELECT after WATCH");
+  const bool changes_protocol = is_word(words[0], "hello") && words.size() > 1 &&
+                                words[1] != std::to_string(static_cast<int>(client_->protocol));
+  const bool changes_greeting = changes_protocol || !credentials.empty();
+  // What is on its connections would not come along.
+  if (subscriptions_.is_active() && changes_greeting) {
+    call.reply().error("ERR Levee cannot change the protocol or the user of a subscriber");
+  } else if (is_watching_ && (changes_greeting || (selects && words[1] != identity().database))) {
+    call.reply().error(
+        "ERR Levee cannot change the protocol, the user or the database after WATCH");
+  } else if (selects) {
+    start(&Passage::select, words, true);
+  } else if (!credentials.empty() &&
+             !is_servers_login(context_, credentials.size() == 2 ? credentials[0] : "default",
+                               credentials.back())) {
+    start(&Passage::log_in, words, true);
   } else {
-    start(selects ? &Passage::select : &Passage::log_in, words, true);
+    return false;
   }
   return true;
 }
@@ -68,6 +69,7 @@ void Passage::log_in(Place place, Words words) {
                   if (resp::is_error(reply) && !reply.starts_with("-UNAVAILABLE"))
                     return self->fill(place, reply);
                   self->client_->identity = wanted;
+                  self->is_logged_in_ = !resp::is_error(reply);
                   if (hello.empty()) return self->fill(place, "+OK\r\n");
                   const std::vector<std::string_view> rest(hello.begin(), hello.end());
                   resp::Buffer greeting;
@@ -89,24 +91,37 @@ void Passage::select(Place place, Words words) {
                 });
 }
 
+void Passage::pin() {
+  channel_->dedicate();
+  pinned_slot_ = keys_.empty() ? channel_->any_slot() : relay_.site.slot_of(keys_.front());
+  pinned_ = channel_->upstream_for(pinned_slot_);
+}
+
 void Passage::watch(Place place, Words words) {
   if (keys_.empty() && !pinned_)
     return channel_->ask(channel_->any_slot(), relay::encode(words), filling(place));
-  channel_->dedicate();
-  if (!pinned_) pinned_ = channel_->upstream_for(relay_.site.slot_of(keys_.front()));
+  if (!pinned_) pin();
   const auto upstream = pinned_;
+  const bool is_first = !is_watching_;
   is_watching_ = !(is_word(words[0], "unwatch") && words.size() == 1);
   if (!is_watching_) pinned_.reset();
-  channel_->ask_pinned(upstream, relay::encode(words), filling(place));
+  channel_->ask_pinned(upstream, relay::encode(words),
+                       [self = shared_from_this(), place, is_first](std::string_view reply) {
+                         // A client whose WATCH failed has no reason to send UNWATCH.
+                         if (is_first && resp::is_error(reply) && self->client_ != nullptr &&
+                             !self->client_->transaction) {
+                           self->is_watching_ = false;
+                           self->pinned_.reset();
+                         }
+                         self->fill(place, reply);
+                       });
 }
 
 // Levee answers MULTI itself, and Redis hears of it with the first command that is its own.
 void Passage::begin_transaction(Place place, Words words) {
   Transaction& transaction = *client_->transaction;
   transaction.is_in_redis = true;
-  channel_->dedicate();
-  pinned_ = channel_->upstream_for(keys_.empty() ? channel_->any_slot()
-                                                 : relay_.site.slot_of(keys_.front()));
+  pin();
   const bool is_trusted = takes_multi_.lock() == pinned_;
   takes_multi_ = pinned_;
   channel_->ask_pinned(pinned_, relay::encode({"MULTI"}),
@@ -128,23 +143,28 @@ void Passage::begin_transaction(Place place, Words words) {
 
 void Passage::queue(Place place, Words words) {
   const relay::Command* const command = relay::find_command(words);
-  if (command != nullptr && (command->writes() || command->kind == Kind::flushed))
-    queued_writes_.push_back(begin_write(*command));
+  if (command != nullptr && (command->writes() || command->kind == Kind::flushed)) {
+    queued_writes_.push_back(begin_write(*command, words));
+    for (const std::string_view key : keys_) queued_bytes_ += key.size() + sizeof(std::string);
+    queued_bytes_ += sizeof(EndWrite);
+  }
   channel_->ask_pinned(pinned_, relay::encode(words), filling(place));
 }
 
 void Passage::end_transaction(Place place, Words words) {
   const bool is_aborted =
       std::exchange(client_->transaction, std::nullopt)->has_failed && is_word(words[0], "exec");
+  queued_bytes_ = 0;
   is_watching_ = false;
-  channel_->ask_pinned(std::exchange(pinned_, nullptr),
-                       is_aborted ? relay::encode({"DISCARD"}) : relay::encode(words),
-                       [self = shared_from_this(), place, is_aborted,
-                        writes = std::exchange(queued_writes_, {})](std::string_view reply) {
-                         for (const auto& end_write : writes) end_write();
-                         self->fill(place,
-                                    is_aborted ? relay::error_frame(aborted_transaction) : reply);
-                       });
+  channel_->ask_pinned(
+      std::exchange(pinned_, nullptr),
+      is_aborted ? relay::encode({"DISCARD"}) : relay::encode(words),
+      [self = shared_from_this(), place, is_aborted,
+       writes = std::exchange(queued_writes_, {})](std::string_view reply) {
+        const bool has_not_run = reply == "+OK\r\n" || reply == "*-1\r\n" || resp::is_null(reply);
+        for (const auto& end_write : writes) end_write(has_not_run ? discarded : reply);
+        self->fill(place, is_aborted ? relay::error_frame(aborted_transaction) : reply);
+      });
 }
 
 void Passage::subscribe(Place place, Words words) {

@@ -1,3 +1,5 @@
+#include <map>
+#include <tuple>
 #include <utility>
 
 #include "engine/hot/detector.hpp"
@@ -38,6 +40,15 @@ std::optional<PlainSet> as_plain_set(relay::Words words) {
                                                : std::nullopt;
 }
 
+bool was_refused(std::string_view reply) {
+  return resp::is_error(reply) && !reply.starts_with("-UNAVAILABLE");
+}
+
+/// Whether a key that is not there would give it.
+bool is_empty(std::string_view reply) {
+  return resp::is_null(reply) || reply == "*0\r\n" || reply == "%0\r\n" || reply == ":0\r\n";
+}
+
 }  // namespace
 
 void Passage::send(const relay::Command& command, Words words, relay::OnReply on_reply) {
@@ -53,52 +64,76 @@ void Passage::pass(Place place, Words words) {
     for (const std::string_view key : keys_)
       context_.keyspace.engine().detector().census().note(key, 0);
   }
+  if (command.kind == Kind::gathered) return send(command, words, noting_misses(filling(place)));
   if (!command.writes() && command.kind != Kind::flushed)
     return send(command, words, filling(place));
   relay::Aside* const aside = keys_.size() == 1 ? relay_.aside_for(identity(), keys_[0]) : nullptr;
   if (aside != nullptr && pass_set(place, words, *aside)) return;
-  send(
-      command, words,
-      [self = shared_from_this(), place, end_write = begin_write(command)](std::string_view reply) {
-        end_write();
-        self->fill(place, reply);
-      });
+  send(command, words,
+       [self = shared_from_this(), place,
+        end_write = begin_write(command, words)](std::string_view reply) {
+         end_write(reply);
+         self->fill(place, reply);
+       });
 }
 
 void Passage::pass_blocking(Place place, Words words) {
   channel_->dedicate();
-  is_blocked_ = true;
+  channel_->is_blocked = true;
   const relay::Command& command = *relay::find_command(words);
-  send(
-      command, words,
-      [self = shared_from_this(), place, end_write = begin_write(command)](std::string_view reply) {
-        self->is_blocked_ = false;
-        end_write();
-        self->fill(place, reply);
-      });
+  send(command, words,
+       [self = shared_from_this(), place,
+        end_write = begin_write(command, words)](std::string_view reply) {
+         self->channel_->is_blocked = false;
+         end_write(reply);
+         self->fill(place, reply);
+       });
 }
 
-std::function<void()> Passage::begin_write(const relay::Command& command) {
+Passage::EndWrite Passage::begin_write(const relay::Command& command, Words words) {
   std::vector<relay::Copies::Stripe> stripes;
   stripes.reserve(keys_.size());
   std::map<relay::Aside*, std::vector<std::string>> asides;
   for (const std::string_view key : keys_) {
     stripes.push_back(relay_.copies.stripe_of(key));
-    if (relay::Aside* const aside = relay_.aside_for(identity(), key))
-      asides[aside].emplace_back(key);
+    relay::Aside* const aside = relay_.aside_for(identity(), key);
+    if (aside != nullptr) asides[aside].emplace_back(key);
+    if (aside != nullptr && command.kind == Kind::deleted) aside->expect_delete(std::string(key));
   }
-  if (command.kind == Kind::deleted) {
-    for (const auto& [aside, keys] : std::exchange(asides, {})) aside->note_deletes(keys);
-  }
+  if (command.kind == Kind::flushed) relay_.expect_flush();
+  const bool is_plain = !asides.empty() && (command.kind == Kind::scattered || as_plain_set(words));
+  const bool is_a_set = is_plain || is_word(words[0], "set") || is_word(words[0], "setnx");
   ++writes_on_their_way_;
-  return [this, stripes = std::move(stripes), asides = std::move(asides),
-          flushes = command.kind == Kind::flushed] {
+  return [this, &command, stripes = std::move(stripes), asides = std::move(asides), is_plain,
+          is_a_set](std::string_view reply) {
     --writes_on_their_way_;
-    if (flushes) relay_.copies.end_all();
+
+    if (command.kind == Kind::flushed) relay_.copies.end_all();
+    if (command.is_a_script()) scripted_ = relay_.copies.now();
     for (const relay::Copies::Stripe stripe : stripes) relay_.copies.end(stripe);
+    if (was_refused(reply)) return;
     for (const auto& [aside, keys] : asides) {
-      for (const std::string& key : keys) aside->note_set(key, false);
+      if (command.kind == Kind::deleted) aside->note_deletes(keys);
+      if (!is_a_set) continue;
+      for (const std::string& key : keys) aside->note_set(key, is_plain);
     }
+  };
+}
+
+relay::OnReply Passage::noting_misses(relay::OnReply on_reply) {
+  std::vector<std::tuple<std::size_t, relay::Aside*, std::string>> asides;
+  for (std::size_t i = 0; i < keys_.size(); ++i) {
+    if (relay::Aside* const aside = relay_.aside_for(identity(), keys_[i]))
+      asides.emplace_back(i, aside, keys_[i]);
+  }
+  if (asides.empty()) return on_reply;
+  return [asides = std::move(asides), client = client_->id,
+          on_reply = std::move(on_reply)](std::string_view reply) {
+    const std::vector<std::string_view> values = resp::elements_of(reply);
+    for (const auto& [i, aside, key] : asides) {
+      if (i < values.size() && resp::is_null(values[i])) aside->miss_or_wait(key, client, nullptr);
+    }
+    on_reply(reply);
   };
 }
 
@@ -118,7 +153,7 @@ bool Passage::pass_set(Place place, Words words, relay::Aside& aside) {
                  is_late](std::string_view reply) {
                   --self->writes_on_their_way_;
                   self->relay_.copies.end(self->relay_.copies.stripe_of(key));
-                  aside.note_set(key, !is_late);
+                  if (!was_refused(reply)) aside.note_set(key, !is_late);
                   self->fill(place, is_late && !resp::is_error(reply) ? "+OK\r\n" : reply);
                 });
   return true;
@@ -127,18 +162,21 @@ bool Passage::pass_set(Place place, Words words, relay::Aside& aside) {
 void Passage::pass_read(Place place, Words words) {
   engine::Detector& detector = context_.keyspace.engine().detector();
   const std::string_view key = words[1];
-  std::string request = relay::encode(words);
+  const bool is_a_get = words.size() == 2 && is_word(words[0], "get");
+  // A copy goes by its request, so this must be spelled as `read_aside` does.
+  std::string request = is_a_get ? relay::encode({"GET", key}) : relay::encode(words);
   relay::Aside* const aside = relay_.aside_for(identity(), key);
   // Locks and counters must not go stale, and a client must read its own writes.
   const bool may_copy =
       !is_watching_ && writes_on_their_way_ == 0 && (aside != nullptr || detector.is_hot(key));
   if (may_copy) {
-    if (const auto copy = relay_.copies.find(relay::Copies::name_of(identity(), request))) {
+    if (const auto copy =
+            relay_.copies.find(relay::Copies::name_of(identity(), request), scripted_)) {
       detector.census().note(key, copy->reply.size());
       return replies_->fill(place, copy->reply);
     }
   }
-  if (aside != nullptr && !is_watching_ && words.size() == 2 && is_word(words[0], "get"))
+  if (aside != nullptr && !is_watching_ && is_a_get)
     return read_aside(place, std::string(key), *aside, true);
 
   relay::OnReply on_reply = [self = shared_from_this(), place, &detector,
@@ -167,7 +205,7 @@ void Passage::read_aside(Place place, std::string key, relay::Aside& aside, bool
                                            miss = std::string(reply.substr(0, 8))] {
                     post([=, &aside] {
                       if (passage->channel_->identity() == asked_as && !passage->pinned_ &&
-                          !passage->is_blocked_)
+                          !passage->channel_->is_blocked)
                         return passage->read_aside(place, key, aside, false);
                       aside.miss_or_wait(key, passage->client_->id, nullptr);
                       passage->fill(place, miss);
@@ -203,7 +241,7 @@ void Passage::read_and_copy(std::string request, std::string_view key, Duration 
                   const std::optional<std::int64_t> left = resp::integer_of(reply);
                   if (!left || reading->reply.empty()) return;
                   // The key may have come or gone between the two commands.
-                  const bool is_absent = resp::is_null(reading->reply);
+                  const bool is_absent = is_empty(reading->reply);
                   if (is_absent ? !keeps_absence : left == no_key) return;
                   copies.keep(reading->ticket, reading->reply,
                               *left < 0 ? life : std::min(life, Duration(*left)));

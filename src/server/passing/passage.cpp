@@ -6,13 +6,15 @@
 #include <fmt/format.h>
 
 #include "server/cache_commands.hpp"
+#include "server/client_commands.hpp"
 #include "server/passing/cluster_commands.hpp"
 
 namespace levee::server {
 namespace {
 
 constexpr const char* mixed_transaction =
-    "ERR a transaction can have commands for Redis or for Levee's caches, but not both";
+    "ERR a transaction cannot mix commands for Redis with those that Levee answers, such as "
+    "SELECT, INFO and reads of its caches";
 
 }  // namespace
 
@@ -40,7 +42,9 @@ void Passage::reset() {
         pinned_, relay::encode({client_->is_in_redis_transaction() ? "DISCARD" : "UNWATCH"}),
         nullptr);
   pinned_.reset();
-  for (const auto& end_write : std::exchange(queued_writes_, {})) end_write();
+  for (const auto& end_write : std::exchange(queued_writes_, {})) end_write(discarded);
+  queued_bytes_ = 0;
+  is_logged_in_ = false;
 }
 
 relay::Identity& Passage::identity() const {
@@ -63,6 +67,12 @@ bool Passage::run(const Call& call, const Command* local) {
 bool Passage::run_unpassed(const Call& call, const Command* local) {
   const Words words = call.arguments;
   const auto is = [&](std::string_view name) { return is_word(words[0], name); };
+  // It shows the names of Redis' keys, and decides which of them may be stale.
+  if (is("levee.hotkeys") && !context_.password && !is_logged_in_ &&
+      !relay_.site.client().settings().credentials.password.empty()) {
+    refuse(call, "NOAUTH Authentication required: send AUTH, with credentials that Redis accepts");
+    return true;
+  }
   if (client_->is_in_redis_transaction()) {
     if ((is("exec") || is("discard")) && words.size() == 1) {
       start(&Passage::end_transaction, words, false);
@@ -75,7 +85,12 @@ bool Passage::run_unpassed(const Call& call, const Command* local) {
     }
     return true;
   }
-  if (client_->transaction) return false;
+  if (client_->transaction) {
+    // What is queued here goes to Redis if the transaction does.
+    if (local != nullptr && !local->is_never_queued && !is("ping") && !is("echo"))
+      client_->transaction->is_levees = true;
+    return false;
+  }
   if (is("multi") && words.size() == 1 && is_watching_) {
     client_->transaction.emplace().is_in_redis = true;
     start(&Passage::queue, words, false);
@@ -98,7 +113,7 @@ bool Passage::run_passed(const Call& call, const relay::Command& command, const 
     const bool is_levees = local != nullptr && local->kind != Command::Kind::plain &&
                            std::ranges::all_of(keys_, is_cached);
     if (is_levees && !client_->is_in_redis_transaction()) {
-      if (transaction) transaction->has_cached_keys = true;
+      if (transaction) transaction->is_levees = true;
       return false;
     }
     refuse(call, is_levees ? mixed_transaction
@@ -109,14 +124,17 @@ bool Passage::run_passed(const Call& call, const relay::Command& command, const 
                                    excerpt(*cached)));
   } else if (const std::string why = objection(words, command); !why.empty()) {
     refuse(call, why);
+  } else if (transaction && !transaction->is_in_redis && keys_.empty() &&
+             relay_.site.is_cluster()) {
+    queue_command(call);  // until a key says which shard it is for
   } else if (transaction) {
     start(transaction->is_in_redis ? &Passage::queue : &Passage::begin_transaction, words,
           !channel_->is_dedicated());
   } else if (command.is_about_channels()) {
     start(&Passage::subscribe, words, true);
   } else if (command.kind == Kind::watch || command.kind == Kind::unwatch) {
-    start(&Passage::watch, words, !channel_->is_dedicated());
-  } else if (command.kind == Kind::blocking) {
+    start(&Passage::watch, words, !is_watching_);
+  } else if (relay::may_block(command, words)) {
     start(&Passage::pass_blocking, words, true);
   } else {
     start(command.kind == Kind::copied && keys_.size() == 1 ? &Passage::pass_read : &Passage::pass,
@@ -138,7 +156,12 @@ std::string Passage::objection(Words words, const relay::Command& command) const
   if (site.is_cluster() && (is_word(words[0], "ssubscribe") || is_word(words[0], "sunsubscribe")))
     return "ERR Levee does not pass on subscriptions to a Cluster's shard channels; use SUBSCRIBE";
   if (!client_->transaction) return "";
-  if (client_->transaction->has_cached_keys) return mixed_transaction;
+  if (client_->transaction->is_levees) return mixed_transaction;
+  if (queued_bytes_ > limits::transaction_bytes)
+    return fmt::format("ERR a transaction may write at most {} bytes of keys",
+                       limits::transaction_bytes);
+  if (pinned_ && !keys_.empty() && site.slot_of(keys_.front()) != pinned_slot_)
+    return "CROSSSLOT Keys in request don't hash to the same slot";
   const bool shows_keys =
       command.kind == Kind::listed || command.kind == Kind::scanned || command.kind == Kind::random;
   if (command.is_about_channels() || shows_keys ||
@@ -155,7 +178,7 @@ void Passage::refuse(const Call& call, std::string_view error) {
 void Passage::start(Step step, Words words, bool needs_idle) {
   const Place place = replies_->reserve();
   const bool waits = !channel_->is_idle() && (needs_idle || !channel_->is_prepared_for(identity()));
-  std::size_t bytes = 0;
+  std::size_t bytes = std::max(reply_bytes_, limits::passing_bytes / limits::passing_commands);
   for (const std::string_view word : words) bytes += word.size();
   bytes_on_their_way_ = bytes + (channel_->is_idle() ? 0 : bytes_on_their_way_);
   if (waits || needs_idle || bytes_on_their_way_ > limits::passing_bytes) replies_->hold_commands();
@@ -181,6 +204,7 @@ void Passage::resume_when_idle(Step step, Place place, Words words) {
 
 void Passage::fill(Place place, std::string_view reply) {
   if (replies_ == nullptr) return;
+  reply_bytes_ = std::max(reply.size(), reply_bytes_ / 8 * 7);
   replies_->fill(place, reply);
   wake();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <memory>
 #include <string>
 #include <vector>
@@ -26,7 +27,7 @@ class Passage : public std::enable_shared_from_this<Passage> {
   void close();
 
   /// Whether a command may be waiting in Redis for as long as it likes.
-  [[nodiscard]] bool is_blocked() const { return is_blocked_; }
+  [[nodiscard]] bool is_blocked() const { return channel_->is_blocked; }
   /// In RESP2, a subscriber can do little else.
   [[nodiscard]] bool takes_everything() const {
     return subscriptions_.is_active() && client_->protocol == resp::Protocol::resp2;
@@ -37,7 +38,11 @@ class Passage : public std::enable_shared_from_this<Passage> {
   using Kind = relay::Command::Kind;
   /// Where a reply goes.
   using Place = ReadReply*;
+  /// To be called with the reply to a write, or to its EXEC.
+  using EndWrite = relay::OnReply;
   using Step = void (Passage::*)(Place, Words);
+
+  static constexpr std::string_view discarded = "-EXECABORT\r\n";
 
   // passage.cpp decides what becomes of a command, and when.
   bool run_passed(const Call& call, const relay::Command& command, const Command* local);
@@ -63,14 +68,16 @@ class Passage : public std::enable_shared_from_this<Passage> {
   void read_and_copy(std::string request, std::string_view key, Duration life,
                      relay::OnReply on_reply);
   bool pass_set(Place place, Words words, relay::Aside& aside);
-  /// Notes a write of `keys_`, and returns what is to be called once Redis has run it.
-  std::function<void()> begin_write(const relay::Command& command);
+  /// Notes a write of `keys_`.
+  EndWrite begin_write(const relay::Command& command, Words words);
+  [[nodiscard]] relay::OnReply noting_misses(relay::OnReply on_reply);
   void send(const relay::Command& command, Words words, relay::OnReply on_reply);
 
   // connecting.cpp has those that change what the connection is.
   bool run_login(const Call& call);
   void log_in(Place place, Words words);
   void select(Place place, Words words);
+  void pin();
   void watch(Place place, Words words);
   void begin_transaction(Place place, Words words);
   void queue(Place place, Words words);
@@ -85,16 +92,23 @@ class Passage : public std::enable_shared_from_this<Passage> {
   std::shared_ptr<relay::Channel> channel_;
   std::vector<std::string_view> keys_;
   bool is_woken_ = false;
-  bool is_blocked_ = false;
+  bool is_logged_in_ = false;
+  /// What the next reply is reckoned to bring.
+  std::size_t reply_bytes_ = 0;
+  /// When its last script ended, which may have written any key.
+  relay::Instant scripted_ = std::numeric_limits<relay::Instant>::min();
+
   std::size_t bytes_on_their_way_ = 0;
   std::size_t writes_on_their_way_ = 0;
 
   /// The connection that has its WATCH or its transaction.
   std::shared_ptr<relay::Upstream> pinned_;
+  std::size_t pinned_slot_ = 0;
   /// The last one on which Redis has taken a MULTI.
   std::weak_ptr<relay::Upstream> takes_multi_;
   bool is_watching_ = false;
-  std::vector<std::function<void()>> queued_writes_;
+  std::vector<EndWrite> queued_writes_;
+  std::size_t queued_bytes_ = 0;
   Subscriptions subscriptions_;
 };
 

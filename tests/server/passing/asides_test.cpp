@@ -31,7 +31,7 @@ TEST_F(NoSource, ValuesStayRawInRedisAndAreReadLocally) {
   EXPECT_EQ(redis.must({"GET", "product::1"}).text, "tea");
   copy(bob, "product::1");
   const long before = bob.info("copy_hits");
-  EXPECT_EQ(bob.pipeline(Words(100, "GET product::1")).back(), "tea");
+  EXPECT_EQ(bob.pipeline(Words(100, "get product::1")).back(), "tea");
   EXPECT_EQ(bob.info("copy_hits"), before + 100);
   EXPECT_EQ(ann("SET product::1 coffee"), "OK");
   EXPECT_EQ(bob("GET product::1"), "coffee");
@@ -60,11 +60,29 @@ TEST_F(NoSource, AReaderWaitsForTheSetThatFollowsAMissEvenIfItIsQueuedBehind) {
 
 TEST_F(NoSource, ASetThatADeleteOvertookIsNotKept) {
   first.await_ready();
-  EXPECT_EQ(ann("GET product::1"), "null");
-  EXPECT_EQ(bob("DEL product::1"), "0");
-  EXPECT_THAT(ann.pipeline({"SET product::1 old", "EXISTS product::1"}), ElementsAre("OK", "0"));
-  EXPECT_THAT(ann.pipeline({"GET product::1", "SET product::1 new", "GET product::1"}),
-              ElementsAre("null", "OK", "new"));
+  struct Race {
+    std::string miss = "GET @";
+    Words between{"DEL @"};
+    Words late{"SET @ old"};
+  };
+  int id = 0;
+  for (const Race& race : std::vector<Race>{{},
+                                            {.miss = "MGET x @"},
+                                            {.between = {"DEL @", "SET @ new"}},
+                                            {.between = {"UNLINK @", "EXPIRE @ 9"}},
+                                            {.between = {"FLUSHDB"}},
+                                            {.late = {"MSET x 1 @ old"}},
+                                            {.late = {"MULTI", "SETEX @ 99 old", "EXEC"}}}) {
+    const std::string key = fmt::format("product::{}", ++id);
+    const auto run = [&](App& app, const Words& lines) {
+      for (std::string line : lines)
+        app(line.find('@') == std::string::npos ? line : line.replace(line.find('@'), 1, key));
+    };
+    run(ann, {race.miss});
+    run(bob, race.between);
+    run(ann, race.late);
+    await_reply(ann, "EXISTS " + key, "0");
+  }
 
   EXPECT_EQ(ann("GET product::lock"), "null");
   bob("DEL product::lock");
@@ -86,13 +104,31 @@ TEST_F(NoSource, ADeleteOnAnotherNodeEndsCopiesAndLateSets) {
   await_reply(other, "EXISTS product::2", "0");
 }
 
+TEST_F(NoSource, ADeleteThatDidNotRunIsNotAnnounced) {
+  const Sidecar second(redis.url(), products);
+  first.await_ready();
+  second.await_ready();
+  redis.must({"ACL", "SETUSER", "reader", "on", "nopass", "~*", "+get"});
+  EXPECT_THAT(ann.pipeline({"GET product::1", "GET product::2"}), ElementsAre("null", "null"));
+  EXPECT_THAT(
+      second.connect()
+          .pipeline({"MULTI", "DEL product::1", "DISCARD", "AUTH reader x", "DEL product::1"})
+          .back(),
+      testing::StartsWith("-NOPERM"));
+  second.connect()("DEL product::2");
+  ann("SET product::2 old");
+  await_reply(ann, "EXISTS product::2", "0");
+  EXPECT_THAT(ann.pipeline({"SET product::1 tea", "GET product::1"}), ElementsAre("OK", "tea"));
+}
+
 TEST_F(NoSource, AClearDeletesOnlyItsKeys) {
   first.await_ready();
   ann("MSET product::1 tea product::2 jam cart::1 x");
   copy(ann, "product::1");
   EXPECT_EQ(bob("LEVEE.CLEAR product"), "OK");
-  await_reply(ann, "KEYS *", "[cart::1]");
-  await_reply(ann, "GET product::1", "null");
+  EXPECT_THAT(ann.pipeline({"KEYS *", "GET product::1"}), ElementsAre("[cart::1]", "null"));
+  redis.kill();
+  EXPECT_THAT(bob("LEVEE.CLEAR product"), testing::StartsWith("-PENDING"));
 }
 
 TEST(NoSourceButADatabase, ACommitDeletesTheAppsKey) {

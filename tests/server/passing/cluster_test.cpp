@@ -40,8 +40,12 @@ TEST(PassingToACluster, ItLooksLikeOneNodeThatHasEveryKey) {
   EXPECT_THAT(app.pipeline({"WATCH {a}1", "MULTI", "INCR {a}1", "INCR {a}2", "EXEC"}).back(),
               "[1,1]");
   EXPECT_THAT(app.pipeline({"MULTI", "INCR a", "INCR b", "EXEC", "MGET a b"}),
-              ElementsAre("OK", "QUEUED", StartsWith("-TRYAGAIN"), StartsWith("-EXECABORT"),
+              ElementsAre("OK", "QUEUED", StartsWith("-CROSSSLOT"), StartsWith("-EXECABORT"),
                           "[null,null]"));
+
+  for (const char* line : {"INCR a", "INCR b", "INCR c"})
+    EXPECT_EQ(app.pipeline({"MULTI", "PUBLISH x y", line, "EXEC"}).back(), "[0,1]");
+  EXPECT_EQ(app.pipeline({"MULTI", "PUBLISH x y", "PING", "EXEC"}).back(), "[0,PONG]");
 
   App listener = sidecar.connect();
   EXPECT_EQ(listener("SUBSCRIBE news"), "[subscribe,news,1]");

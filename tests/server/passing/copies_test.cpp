@@ -55,6 +55,18 @@ TEST_F(HotCopies, AWriteThroughTheNodeShowsAtOnce) {
   }
 }
 
+TEST_F(HotCopies, AClientReadsWhatItsScriptWroteUnannounced) {
+  app("SET sku:1 1");
+  heat("GET sku:1");
+  app("EVAL redis.call('INCR',ARGV[1]) 0 sku:1");
+  EXPECT_EQ(app("GET sku:1"), "2");
+}
+
+TEST_F(HotCopies, AnAbsentKeyIsCopiedToo) {
+  heat("HGETALL sku:none");
+  EXPECT_THAT(app.pipeline({"HSET sku:none a b", "HGETALL sku:none"}), ElementsAre("1", "[a,b]"));
+}
+
 TEST_F(HotCopies, AWriteOnRedisItselfShowsAtOnceAfterWatchAndSoonOtherwise) {
   app("SET sku:1 1");
   heat("GET sku:1");

@@ -106,10 +106,15 @@ void compare(const std::string& url, const Words& shapes) {
     for (int i = 0; i < 4; ++i) levee(fmt::format("LEVEE.HOTKEYS MARK hot:{}", i));
     for (App* app : {&levee, &redis}) app->call({"HELLO", protocol});
     std::mt19937 random(*protocol);
-    for (int round = 0; round < 700; ++round) {
-      std::vector<Words> commands(random() % 3 == 0 ? 1 + random() % 20 : 1);
+    for (int round = 0; round < 1200; ++round) {
+      // These come so often that a copy which outlived a write would show.
+      std::vector<Words> commands{{"GET", "hot:0"}, {"HGETALL", "hot:1"}, {"STRLEN", "hot:2"}};
+      if (round % 2 == 0) {
+        commands.resize(random() % 3 == 0 ? 1 + random() % 20 : 1);
+        std::ranges::generate(commands, [&] { return random_command(random, shapes); });
+      }
       std::string bytes;
-      for (Words& command : commands) bytes += encode(command = random_command(random, shapes));
+      for (const Words& command : commands) bytes += encode(command);
       levee.send(bytes);
       redis.send(bytes);
       for (const Words& command : commands)
@@ -118,7 +123,7 @@ void compare(const std::string& url, const Words& shapes) {
             << testing::PrintToString(commands);
     }
   }
-  EXPECT_GT(sidecar.connect().info("copy_hits"), 0);
+  EXPECT_GT(sidecar.connect().info("copy_hits"), 100);
 }
 
 TEST(Differential, EveryReplyIsRedisOwn) {

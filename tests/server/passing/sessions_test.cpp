@@ -29,6 +29,42 @@ TEST_F(Passing, OneClientsStateNeverReachesAnother) {
               ElementsAre("RESET", "zero", "OK", "one"));
 }
 
+TEST_F(Passing, NoCommandOfLeveesGetsToRedisInsideATransaction) {
+  for (const char* line : {"SELECT 1", "CLIENT REPLY OFF", "AUTH x", "HELLO 3"}) {
+    for (const Words& lines :
+         {Words{"MULTI", line, "SET k 1", "EXEC"}, {"MULTI", "SET k 1", line, "EXEC"}})
+      EXPECT_THAT(ann.pipeline(lines).back(), StartsWith("-EXECABORT")) << line;
+  }
+  EXPECT_EQ(redis.must({"EXISTS", "k"}).integer, 0);
+}
+
+TEST_F(Passing, WritesRunEvenIfTheirClientDoesNotWaitForThem) {
+  for (int i = 0; i < 10; ++i)
+    sidecar.connect().tell({"PING", "SELECT 2", "SELECT 0", "MULTI", "INCR n", "EXEC"});
+  await_reply(ann, "GET n", "10");
+}
+
+TEST_F(Passing, AWatchThatFailedLeavesNothingBehind) {
+  redis.kill();
+  EXPECT_THAT(ann("WATCH k"), StartsWith("-UNAVAILABLE"));
+  redis.start();
+  EXPECT_THAT(ann.pipeline({"SELECT 1", "WATCH k", "MULTI", "INCR k", "EXEC"}),
+              ElementsAre("OK", "OK", "OK", "QUEUED", "[1]"));
+}
+
+TEST_F(Passing, ASubscriberKeepsItsProtocolAndItsUser) {
+  ann("HELLO 3");
+  ann("SUBSCRIBE a");
+  EXPECT_THAT(ann.pipeline({"HELLO 2", "AUTH x"}), testing::Each(HasSubstr("of a subscriber")));
+}
+
+TEST_F(Passing, AWatcherKeepsItsProtocolAndItsDatabase) {
+  EXPECT_THAT(
+      ann.pipeline({"WATCH k", "HELLO 3", "SELECT 1", "SELECT 0", "MULTI", "INCR k", "EXEC"}),
+      ElementsAre("OK", HasSubstr("after WATCH"), HasSubstr("after WATCH"), "OK", "OK", "QUEUED",
+                  "[1]"));
+}
+
 TEST_F(Passing, WatchSeesAnotherClientsWrite) {
   EXPECT_EQ(ann("WATCH stock"), "OK");
   EXPECT_EQ(bob("SET stock 5"), "OK");
@@ -134,6 +170,7 @@ TEST(PassingAsUsers, CommandsRunUnderTheClientsOwnCredentials) {
               ElementsAre("OK", "OK", "OK"));
   wait_until("a copy", [&] { return admin("GET pay") == "9" && admin.info("copy_hits") > 0; });
 
+  EXPECT_THAT(nobody("LEVEE.HOTKEYS"), StartsWith("-NOAUTH"));
   EXPECT_THAT(nobody.pipeline({"GET pay", "AUTH wrong", "GET pay"}),
               ElementsAre(StartsWith("-NOAUTH"), StartsWith("-WRONGPASS"), StartsWith("-NOAUTH")));
   EXPECT_THAT(ann.pipeline({"HELLO 2 AUTH ann annpw", "GET pay", "SET ann:1 x", "AUTH ann wrong",
@@ -166,7 +203,7 @@ TEST(PassingBesideCaches, RepliesKeepTheirOrderAndFlushallBreaksNoPromise) {
   App ann = first.connect();
   App bob = second.connect();
   EXPECT_THAT(ann.pipeline({"INCR n", "GET t:1", "INCR n", "GET t:1", "MGET t:1 n", "SET t:1 x"}),
-              ElementsAre("1", R"({"v":1})", "2", R"({"v":1})", HasSubstr("Levee's caches"),
+              ElementsAre("1", R"({"v":1})", "2", R"({"v":1})", HasSubstr("one of Levee's caches"),
                           StartsWith("-ERR")));
   EXPECT_EQ(bob("GET t:1"), R"({"v":1})");
 
