@@ -1,21 +1,20 @@
 """Runs the Levee server beside Redis and Valkey, and prints Markdown tables."""
 
 import argparse
-import os
 import re
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
 from bench.common import console
-from bench.common.build import BenchmarkError, build_benchmark, run_tool
+from bench.common.build import build_benchmark, run_tool
 from bench.common.console import positive
 from bench.common.rounds import interleave
 from bench.server.dataset import Dataset
 from bench.server.install import INSTALLERS
 from bench.server.measure import CELLS, LoadGenerator, median_sample
 from bench.server.report import Results, print_report
-from bench.server.servers import warm_server
+from bench.server.servers import two_cores, warm_server
 
 # Twelve digits is how redis-benchmark spells __rand_int__.
 KEY_DIGITS = {"plain": 1, "padded": 12}
@@ -31,13 +30,6 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--connections", type=positive, default=50, help="default: %(default)s")
     console.add_round_options(parser, rounds=7, round_ms=700)
     return parser.parse_args()
-
-
-def two_cores() -> tuple[int, int]:
-    cores = sorted(os.sched_getaffinity(0))
-    if len(cores) < 2:
-        raise BenchmarkError("the server and the load generator need a core each")
-    return cores[0], cores[1]
 
 
 def version(program: Path) -> str:

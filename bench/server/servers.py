@@ -1,6 +1,7 @@
 """Starting a server on one core, with the dataset in its memory."""
 
 import json
+import os
 import socket
 import subprocess
 import time
@@ -52,6 +53,13 @@ def pinned(core: int, *command: str | Path) -> list[str]:
     return ["taskset", "--cpu-list", str(core), *map(str, command)]
 
 
+def two_cores() -> tuple[int, int]:
+    cores = sorted(os.sched_getaffinity(0))
+    if len(cores) < 2:
+        raise BenchmarkError("the server and the load generator need a core each")
+    return cores[0], cores[1]
+
+
 def free_port() -> int:
     with socket.create_server((LOOPBACK, 0)) as listener:
         return int(listener.getsockname()[1])
@@ -95,18 +103,24 @@ def read_all(client: Client, dataset: Dataset) -> None:
 
 
 @contextmanager
-def warm_server(name: str, program: Path, dataset: Dataset, core: int) -> Iterator[Server]:
-    port, log = free_port(), OUTPUT / f"{name}.log"
-    arguments = levee_arguments(port, dataset) if name == "levee" else peer_arguments(port)
+def started(name: str, port: int, command: list[str]) -> Iterator[Server]:
+    log = OUTPUT / f"{name}.log"
     with log.open("wb") as output:
-        command = pinned(core, program, *arguments)
         process = subprocess.Popen(command, stdout=output, stderr=output, cwd=OUTPUT)
     try:
         with closing(connect(process, port, log)) as client:
-            if name != "levee":
-                store_all(client, dataset)
-            read_all(client, dataset)
             yield Server(name, process.pid, port, client)
     finally:
         process.kill()
         process.wait()
+
+
+@contextmanager
+def warm_server(name: str, program: Path, dataset: Dataset, core: int) -> Iterator[Server]:
+    port = free_port()
+    arguments = levee_arguments(port, dataset) if name == "levee" else peer_arguments(port)
+    with started(name, port, pinned(core, program, *arguments)) as server:
+        if name != "levee":
+            store_all(server.client, dataset)
+        read_all(server.client, dataset)
+        yield server
