@@ -14,6 +14,7 @@ from bench.server.dataset import Dataset
 from bench.server.install import build_levee, install_redis
 from bench.server.measure import CELLS, LoadGenerator, median_sample
 from bench.server.servers import (
+    HOT_RULE,
     Server,
     free_port,
     pinned,
@@ -30,10 +31,6 @@ threads = 1
 
 [shared]
 url = "redis://{host}:{redis}"
-
-[[hot]]
-prefix = "item:"
-threshold = 1000
 """
 TWEMPROXY_CONFIG = """\
 bench:
@@ -57,7 +54,7 @@ def parse_options() -> argparse.Namespace:
 
 def start_proxy(name: str, redis: Server, core: int) -> AbstractContextManager[Server]:
     port, config = free_port(), OUTPUT / f"passing-{name}.conf"
-    template = LEVEE_CONFIG if name == "levee" else TWEMPROXY_CONFIG
+    template = LEVEE_CONFIG + HOT_RULE if name == "levee" else TWEMPROXY_CONFIG
     config.write_text(template.format(host=LOOPBACK, port=port, redis=redis.port))
     if name == "levee":
         return started(name, port, pinned(core, build_levee(), "serve", config))

@@ -28,6 +28,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--value-bytes", type=positive, default=100, help="default: %(default)s")
     parser.add_argument("--spelling", choices=KEY_DIGITS, default="plain", help="default: plain")
     parser.add_argument("--connections", type=positive, default=50, help="default: %(default)s")
+    parser.add_argument("--hot", action="store_true", help="the peer is Levee with a [[hot]] rule")
     console.add_round_options(parser, rounds=7, round_ms=700)
     return parser.parse_args()
 
@@ -43,7 +44,9 @@ def main() -> None:
     dataset = Dataset(options.keys, options.value_bytes, KEY_DIGITS[options.spelling])
     load_program = build_benchmark("levee_bench_load")
     load = LoadGenerator(load_program, load_core, dataset, options.connections, options.round_ms)
-    programs = console.prepare_available(INSTALLERS, options.only)
+    programs = console.prepare_available(INSTALLERS, ["levee"] if options.hot else options.only)
+    if options.hot:
+        programs["levee-hot"] = programs["levee"]
     print(
         ", ".join(f"{name} {version(program)}" for name, program in programs.items())
         + f": {dataset.keys:,} {options.spelling} keys, {dataset.value_bytes}-byte values,"

@@ -30,6 +30,11 @@ source = "bench"
 table = "items"
 ttl = "24h"
 """
+HOT_RULE = """
+[[hot]]
+prefix = "item:"
+threshold = 1000
+"""
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,8 @@ class Server:
 
     def source_queries(self) -> int:
         """Levee answers a miss with the value, so its replies alone do not prove a hit."""
-        return int(self.client.info(b"levee")["source_queries"]) if self.name == "levee" else 0
+        is_levee = self.name.startswith("levee")
+        return int(self.client.info(b"levee")["source_queries"]) if is_levee else 0
 
 
 def pinned(core: int, *command: str | Path) -> list[str]:
@@ -65,11 +71,12 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-def levee_arguments(port: int, dataset: Dataset) -> list[str]:
+def levee_arguments(name: str, port: int, dataset: Dataset) -> list[str]:
     megabytes = 64 + 2 * dataset.keys * (dataset.value_bytes + 200) // 10**6
     url = json.dumps(f"sqlite:{dataset.sqlite_file()}", ensure_ascii=False)
-    config = OUTPUT / "levee.toml"
-    config.write_text(LEVEE_CONFIG.format(host=LOOPBACK, port=port, megabytes=megabytes, url=url))
+    config = OUTPUT / f"{name}.toml"
+    settings = LEVEE_CONFIG.format(host=LOOPBACK, port=port, megabytes=megabytes, url=url)
+    config.write_text(settings + (HOT_RULE if name == "levee-hot" else ""))
     return ["serve", str(config)]
 
 
@@ -118,9 +125,10 @@ def started(name: str, port: int, command: list[str]) -> Iterator[Server]:
 @contextmanager
 def warm_server(name: str, program: Path, dataset: Dataset, core: int) -> Iterator[Server]:
     port = free_port()
-    arguments = levee_arguments(port, dataset) if name == "levee" else peer_arguments(port)
+    is_levee = name.startswith("levee")
+    arguments = levee_arguments(name, port, dataset) if is_levee else peer_arguments(port)
     with started(name, port, pinned(core, program, *arguments)) as server:
-        if name != "levee":
+        if not is_levee:
             store_all(server.client, dataset)
         read_all(server.client, dataset)
         yield server
