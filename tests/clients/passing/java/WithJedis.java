@@ -108,7 +108,6 @@ final class WithJedis {
     try (RedisClient client = connect(REDIS_PASSWORD, 0);
         RedisClient second = connect(REDIS_PASSWORD, 1)) {
       exercise(client);
-      // Jedis' cluster client has no transactions.
       same(transfer(client, () -> {}), List.of("OK", 3L));
       same(transfer(client, () -> client.set("balance", "9")), null);
       same(client.get("balance"), "9");
@@ -122,6 +121,7 @@ final class WithJedis {
             .nodes(Set.of(new HostAndPort(HOST, CLUSTER_PORT)))
             .clientConfig(DefaultJedisClientConfig.builder().password(REDIS_PASSWORD).build())
             .build()) {
+      // It has no transactions.
       exercise(cluster);
       same(cluster.getClusterNodes().keySet(), Set.of(HOST + ":" + CLUSTER_PORT));
     }

@@ -121,10 +121,12 @@ final class WithLettuce {
       fails("WRONGPASS", () -> plain.connect(uri("wrong", PORT)));
     }
 
-    try (var cluster = RedisClusterClient.create(uri(REDIS_PASSWORD, CLUSTER_PORT))) {
-      var connection = cluster.connect();
-      exercise(connection.sync(), cluster.connect().async(), cluster.connectPubSub());
-      transact(connection.getConnection(HOST, CLUSTER_PORT).sync(), cluster.connect().sync());
+    try (var cluster = RedisClusterClient.create(uri(REDIS_PASSWORD, CLUSTER_PORT));
+        var client = cluster.connect();
+        var other = cluster.connect();
+        var subscriber = cluster.connectPubSub()) {
+      exercise(client.sync(), other.async(), subscriber);
+      transact(client.getConnection(HOST, CLUSTER_PORT).sync(), other.sync());
       same(
           cluster.getPartitions().stream().map(node -> node.getUri().getPort()).toList(),
           List.of(CLUSTER_PORT));
