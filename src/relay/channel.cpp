@@ -61,13 +61,7 @@ void Channel::ask_pinned(const std::shared_ptr<Upstream>& upstream, std::string_
   ++outstanding_;
   if (!upstream) return finish(on_reply, no_server);
   upstream->is_blocked = is_blocked;
-  // The connection lives until it has answered, whoever else lets go of it.
-  upstream->send(request, [self = shared_from_this(), upstream,
-                           on_reply = std::move(on_reply)](std::string_view reply) {
-    // A client that was sent there would bypass Levee from then on.
-    const bool is_hidden = is_a_redirect(reply) && self->network_.site().is_cluster();
-    self->finish(on_reply, is_hidden ? "-TRYAGAIN the transaction's slot is moving\r\n" : reply);
-  });
+  upstream->send(request, std::move(on_reply), shared_from_this());
 }
 
 void Channel::send(Upstream& upstream, std::string request, OnReply on_reply, int redirects) {
@@ -89,6 +83,9 @@ void Channel::send(Upstream& upstream, std::string request, OnReply on_reply, in
 }
 
 void Channel::finish(const OnReply& on_reply, std::string_view reply) {
+  // A client that was sent there would bypass Levee from then on.
+  if (network_.site().is_cluster() && is_a_redirect(reply))
+    reply = "-TRYAGAIN the transaction's slot is moving\r\n";
   if (on_reply) on_reply(reply);
   if (--outstanding_ == 0 && when_idle_) std::exchange(when_idle_, nullptr)();
 }

@@ -11,7 +11,7 @@ namespace levee::relay {
 
 /// One client's way to the site, for its loop's thread. Its requests to one shard all take one
 /// connection and so stay in order. Whatever changes that connection must wait until it is idle.
-class Channel : public std::enable_shared_from_this<Channel> {
+class Channel final : public std::enable_shared_from_this<Channel>, public Asker {
  public:
   explicit Channel(Network& network) : network_(network), map_(network.map()) {}
 
@@ -54,7 +54,7 @@ class Channel : public std::enable_shared_from_this<Channel> {
  private:
   std::shared_ptr<Upstream> upstream_to(const redis::Endpoint& endpoint);
   void send(Upstream& upstream, std::string request, OnReply on_reply, int redirects);
-  void finish(const OnReply& on_reply, std::string_view reply);
+  void finish(const OnReply& on_reply, std::string_view reply) override;
 
   Network& network_;
   std::shared_ptr<const Map> map_;

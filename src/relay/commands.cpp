@@ -104,7 +104,7 @@ Words stream_keys(Words words) {
 const Command* find_command(Words words) {
   constexpr std::size_t longest_name = 32;
   static const auto table = make_table();
-  std::string name = text::lower(words[0].substr(0, longest_name));
+  const std::string name = text::lower(words[0].substr(0, longest_name));
   if (name.find('|') != std::string::npos) return nullptr;
   auto found = table.find(name);
   if (found == table.end() && words.size() > 1)

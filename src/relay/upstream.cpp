@@ -38,11 +38,17 @@ void Upstream::open(std::shared_ptr<redis::Stream> stream) {
   stream_->open(0);
 }
 
-void Upstream::send(std::string_view request, OnReply on_reply) {
-  if (!on_reply) on_reply = [](std::string_view) {};
-  if (is_closed()) return on_reply(refusal_);
+void Upstream::Awaited::answer(std::string_view reply) const {
+  if (asker) return asker->finish(on_reply, reply);
+  if (on_reply) on_reply(reply);
+}
+
+void Upstream::send(std::string_view request, OnReply on_reply, std::shared_ptr<Asker> asker) {
+  Awaited awaited{std::move(on_reply), std::move(asker)};
+  if (is_closed()) return awaited.answer(refusal_);
   if (awaited_.empty() && is_open_) silent_since_ = redis::time_now();
-  awaited_.push_back(std::move(on_reply));
+  if (!while_awaited_) while_awaited_ = shared_from_this();
+  awaited_.push_back(std::move(awaited));
   send_unanswered(request);
 }
 
@@ -107,9 +113,10 @@ void Upstream::take(std::string_view reply) {
   if (awaited_.empty())
     return resp::is_error(reply) ? refuse_all(std::string(reply))
                                  : close("sent a reply to nothing");
-  const OnReply on_reply = std::move(awaited_.front());
+  const Awaited awaited = std::move(awaited_.front());
   awaited_.pop_front();
-  on_reply(reply);
+  if (awaited_.empty()) while_awaited_.reset();
+  awaited.answer(reply);
 }
 
 void Upstream::check(Time now, Duration to_open) {
@@ -133,7 +140,8 @@ void Upstream::refuse_all(std::string reply) {
   const auto alive = shared_from_this();
   refusal_ = std::move(reply);
   std::exchange(stream_, nullptr)->close();
-  for (const OnReply& on_reply : std::exchange(awaited_, {})) on_reply(refusal_);
+  while_awaited_.reset();
+  for (const Awaited& awaited : std::exchange(awaited_, {})) awaited.answer(refusal_);
   if (on_anything) on_anything(refusal_);
 }
 

@@ -22,6 +22,15 @@ namespace levee::relay {
 /// Is given a whole reply, which lasts for the call.
 using OnReply = std::function<void(std::string_view reply)>;
 
+/// Stands between a reply and its `OnReply`, which spares wrapping each of those in another.
+class Asker {
+ public:
+  virtual void finish(const OnReply& on_reply, std::string_view reply) = 0;
+
+ protected:
+  ~Asker() = default;
+};
+
 /// One connection to one Redis under one identity, for its loop's thread. It is never made again,
 /// so nothing is sent twice. Each request is answered once and in order, if need be with an error.
 class Upstream final : public std::enable_shared_from_this<Upstream>, private redis::Listener {
@@ -36,7 +45,7 @@ class Upstream final : public std::enable_shared_from_this<Upstream>, private re
   [[nodiscard]] redis::Listener& listener() { return *this; }
 
   /// Requests that come in one round of the loop leave in one write. `on_reply` may be null.
-  void send(std::string_view request, OnReply on_reply);
+  void send(std::string_view request, OnReply on_reply, std::shared_ptr<Asker> asker = nullptr);
   /// For one that gets no reply of its own.
   void send_unanswered(std::string_view request);
   /// `why` follows the server's name in a sentence.
@@ -57,6 +66,13 @@ class Upstream final : public std::enable_shared_from_this<Upstream>, private re
   bool is_blocked = false;
 
  private:
+  struct Awaited {
+    void answer(std::string_view reply) const;
+
+    OnReply on_reply;
+    std::shared_ptr<Asker> asker;
+  };
+
   void on_progress() override;
   void on_open() override;
   void on_bytes(std::string_view bytes) override { input_.append(bytes); }
@@ -80,7 +96,9 @@ class Upstream final : public std::enable_shared_from_this<Upstream>, private re
   resp::Buffer output_;
   resp::Buffer input_;
   resp::Framer framer_;
-  std::deque<OnReply> awaited_;
+  std::deque<Awaited> awaited_;
+  /// It lives until it has answered, whoever else lets go of it.
+  std::shared_ptr<Upstream> while_awaited_;
   Time silent_since_ = std::chrono::steady_clock::now();
   /// Once it is closed, the reply to everything.
   std::string refusal_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -39,14 +40,17 @@ class ReadRing {
   /// `expect(hash)`.
   template <class Begin, class Expect, class Visit>
   void take(Begin begin, Expect expect, Visit visit) {
-    constexpr std::size_t ahead = 8;
+    constexpr std::size_t ahead = 16;
     const std::size_t end = end_.load(std::memory_order_acquire);
     std::size_t next = start_.load(std::memory_order_relaxed);
     begin(end - next);
+    std::size_t expected = next;
     while (next < end) {
+      for (; expected < std::min(end, next + ahead);
+           expected += 1 + places_for(reads_[expected % places].key_size))
+        expect(reads_[expected % places].hash);
       const Read& read = reads_[next % places];
       next += 1 + places_for(read.key_size);
-      if (read.key_size == 0 && next + ahead < end) expect(reads_[(next + ahead) % places].hash);
       visit(read, std::string_view(reinterpret_cast<const char*>(&read + 1), read.key_size));
     }
     start_.store(end, std::memory_order_release);

@@ -103,7 +103,7 @@ void Passage::watch(Place place, Words words) {
   if (!pinned_) pin();
   const auto upstream = pinned_;
   const bool is_first = !is_watching_;
-  is_watching_ = !(is_word(words[0], "unwatch") && words.size() == 1);
+  is_watching_ = !is_word(words[0], "unwatch") || words.size() > 1;
   if (!is_watching_) pinned_.reset();
   channel_->ask_pinned(upstream, relay::encode(words),
                        [self = shared_from_this(), place, is_first](std::string_view reply) {

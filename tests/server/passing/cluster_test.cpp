@@ -22,7 +22,7 @@ std::size_t count_by_scanning(App& app) {
 }
 
 TEST(PassingToACluster, ItLooksLikeOneNodeThatHasEveryKey) {
-  RedisCluster cluster;
+  const RedisCluster cluster;
   const Sidecar sidecar(cluster.url());
   App app = sidecar.connect();
   EXPECT_THAT(app("CLUSTER SLOTS"),

@@ -15,7 +15,7 @@ namespace levee::test {
 /// A client that takes words between spaces, and shows replies as `OK`, `-ERR ...`, `[a,null,3]`.
 class App : public Client {
  public:
-  using Client::Client;
+  explicit App(const net::Address& address) : Client(address) {}
   explicit App(const ServerProcess& server)
       : Client({.host = "127.0.0.1", .port = server.port()}) {}
 
