@@ -83,17 +83,23 @@ def compare(load: LoadGenerator, proxies: dict[str, Server], cells: list[str], r
 def hold_sale(load: LoadGenerator, levee: Server, redis: Server) -> None:
     """Every client reads one key, which is not hot when the sale begins."""
 
-    def lookups() -> int:
-        return int(redis.client.info(b"stats")["keyspace_hits"])
+    def counts() -> list[int]:
+        return [
+            int(levee.client.info(b"stats")["total_commands_processed"]),
+            int(levee.client.info(b"levee")["copy_hits"]),
+            int(redis.client.info(b"stats")["keyspace_hits"]),
+        ]
 
     rows = []
     for phase, seconds in SALE_SECONDS.items():
         sale = replace(load, dataset=replace(load.dataset, keys=1), milliseconds=1000 * seconds)
-        before = lookups()
-        reads = sale.measure(CELLS["get"], levee).keys_per_second * seconds
-        reached = lookups() - before
-        rows.append([phase, f"{reads:,.0f}", f"{reached:,}", f"{1 - reached / reads:.3%}"])
-    print_table("A flash sale on one key", ["", "reads", "lookups in Redis", "kept away"], rows)
+        before = counts()
+        sale.measure(CELLS["get"], levee)
+        reads, copied, lookups = (new - old for new, old in zip(counts(), before, strict=True))
+        figures = (f"{each:,}" for each in (reads, reads - copied, lookups))
+        rows.append([phase, *figures, f"{copied / reads:.3%}"])
+    header = ["", "reads", "passed on", "all lookups in Redis", "kept away"]
+    print_table("A flash sale on one key", header, rows)
 
 
 def main() -> None:
