@@ -18,7 +18,9 @@ std::vector<std::int64_t> zipf_keys(std::size_t keys, std::size_t reads) {
   std::mt19937_64 random(1);
   std::vector<std::int64_t> trace(reads);
   for (std::int64_t& key : trace)
-    key = static_cast<std::int64_t>(std::pow(static_cast<double>(keys), std::generate_canonical<double, 32>(random))) - 1;
+    key = static_cast<std::int64_t>(
+              std::pow(static_cast<double>(keys), std::generate_canonical<double, 32>(random))) -
+          1;
   return trace;
 }
 
@@ -32,7 +34,9 @@ double cpu_time_of(auto work) {
 void hits(std::size_t keys, std::size_t threshold) {
   const std::vector<std::int64_t> trace = zipf_keys(keys, 2'000'000);
   const auto open = [&](Node& node) {
-    auto cache = node.cache<std::int64_t, std::string>("item", {}, [](Keys batch) { return std::vector<std::string>(batch.size(), std::string(100, 'v')); });
+    auto cache = node.cache<std::int64_t, std::string>("item", {}, [](Keys batch) {
+      return std::vector<std::string>(batch.size(), std::string(100, 'v'));
+    });
     in_batches(shuffled_keys(keys), 1000, [&](Keys batch) { std::ignore = cache.get_many(batch); });
     return cache;
   };
@@ -40,7 +44,9 @@ void hits(std::size_t keys, std::size_t threshold) {
   std::size_t hot = 0;
   for (int round = 0; round < 5; ++round) {
     for (const bool counts : {true, false}) {
-      Node node({.memory = 1'000'000'000, .hot = std::vector<HotRule>(counts ? 1 : 0, {.prefix = "item:", .threshold = threshold})});
+      Node node({.memory = 1'000'000'000,
+                 .hot = std::vector<HotRule>(counts ? 1 : 0,
+                                             {.prefix = "item:", .threshold = threshold})});
       const auto cache = open(node);
       for (int pass = 0; pass < 3; ++pass) {
         (counts ? samples.levee : samples.peer).push_back(cpu_time_of([&] {
@@ -50,8 +56,10 @@ void hits(std::size_t keys, std::size_t threshold) {
       hot = std::max(hot, node.hot_keys().list().size());
     }
   }
-  print_row(fmt::format("a hit among {} keys, threshold {} ({} hot), ns of CPU", keys, threshold, hot), "no rule",
-            samples.percentile(50), [&](double took) { return took / static_cast<double>(trace.size()); });
+  print_row(
+      fmt::format("a hit among {} keys, threshold {} ({} hot), ns of CPU", keys, threshold, hot),
+      "no rule", samples.percentile(50),
+      [&](double took) { return took / static_cast<double>(trace.size()); });
 }
 
 void records() {
@@ -59,12 +67,14 @@ void records() {
   const HotKeys hot = node.hot_keys();
   for (const bool is_a_flood : {false, true}) {
     std::vector<std::string> keys;
-    for (const std::int64_t key : is_a_flood ? shuffled_keys(4'000'000) : zipf_keys(1'000'000, 4'000'000))
+    for (const std::int64_t key :
+         is_a_flood ? shuffled_keys(4'000'000) : zipf_keys(1'000'000, 4'000'000))
       keys.push_back(fmt::format("user:{}", key));
     const double took = cpu_time_of([&] {
       for (const std::string& key : keys) hot.record(key);
     });
-    std::cout << fmt::format("`record` of {} keys: {:.1f} million a second of CPU.\n", is_a_flood ? "distinct" : "Zipf",
+    std::cout << fmt::format("`record` of {} keys: {:.1f} million a second of CPU.\n",
+                             is_a_flood ? "distinct" : "Zipf",
                              1000 * static_cast<double>(keys.size()) / took);
   }
 }
@@ -75,7 +85,8 @@ void latency() {
   const test::RedisServer redis;
   std::deque<Node> group;
   while (group.size() < nodes)
-    group.emplace_back(NodeOptions{.shared = {.url = redis.url()}, .hot = {{.prefix = "", .threshold = threshold}}});
+    group.emplace_back(NodeOptions{.shared = {.url = redis.url()},
+                                   .hot = {{.prefix = "", .threshold = threshold}}});
   std::this_thread::sleep_for(200ms);
 
   std::mt19937 random(1);
@@ -96,8 +107,9 @@ void latency() {
     samples.levee.push_back(microseconds(now() - start) / 1000);
   }
   samples.peer = samples.levee;
-  std::cout << fmt::format("From the read that makes a key hot until all {} nodes know: p50 {:.0f} ms, p99 {:.0f} ms.\n",
-                           nodes, samples.percentile(50).first, samples.percentile(99).first);
+  std::cout << fmt::format(
+      "From the read that makes a key hot until all {} nodes know: p50 {:.0f} ms, p99 {:.0f} ms.\n",
+      nodes, samples.percentile(50).first, samples.percentile(99).first);
 }
 
 void traffic(std::uint32_t threshold) {
@@ -107,12 +119,15 @@ void traffic(std::uint32_t threshold) {
   constexpr std::size_t reads_in_a_tick = 50'000;
   hot::ModelGroup group(nodes, {threshold, 1s, 1min});
   std::mt19937 random(2);
-  in_batches(zipf_keys(10'000'000, reads_in_a_tick * (1s / tick) * seconds), reads_in_a_tick, [&](Keys keys) {
-    for (const std::int64_t key : keys) group.read(random() % nodes, fmt::format("product:{}", key));
-    group.tick(tick);
-  });
-  std::cout << fmt::format("{} nodes, 1M reads a second, threshold {}: {} reports and {:.1f} MB a second to Redis.\n", nodes,
-                           threshold, group.reports / seconds, static_cast<double>(group.bytes) / seconds / 1e6);
+  in_batches(zipf_keys(10'000'000, reads_in_a_tick * (1s / tick) * seconds), reads_in_a_tick,
+             [&](Keys keys) {
+               for (const std::int64_t key : keys)
+                 group.read(random() % nodes, fmt::format("product:{}", key));
+               group.tick(tick);
+             });
+  std::cout << fmt::format(
+      "{} nodes, 1M reads a second, threshold {}: {} reports and {:.1f} MB a second to Redis.\n",
+      nodes, threshold, group.reports / seconds, static_cast<double>(group.bytes) / seconds / 1e6);
 }
 
 void measure(const Arguments& arguments) {

@@ -80,9 +80,8 @@ void Rules::merge() {
   merged.insert(own_.begin(), own_.end());
   all_.clear();
   for (auto& [scope, rule] : merged) all_.push_back(std::move(rule));
-  std::ranges::sort(all_, std::greater(), [](const HotRule& rule) {
-    return rule.key ? SIZE_MAX : rule.prefix->size();
-  });
+  std::ranges::sort(all_, std::greater(),
+                    [](const HotRule& rule) { return rule.key ? SIZE_MAX : rule.prefix->size(); });
 }
 
 Terms Rules::terms_for(std::string_view key) const {

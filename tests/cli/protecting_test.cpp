@@ -60,7 +60,8 @@ TEST_F(Protect, ItListensOnlyOnceItIsWarmAndFilteredAndListsBigValues) {
 }
 
 TEST_F(Protect, HotKeysAreFoundMarkedAndRuledOverTheProtocol) {
-  const RunningNode node = serve(init() + "[[hot]]\nprefix = 'user:'\nthreshold = 3\nwindow = '1m'\n");
+  const RunningNode node =
+      serve(init() + "[[hot]]\nprefix = 'user:'\nthreshold = 3\nwindow = '1m'\n");
   std::ignore = node.ask({"mget", "user:2", "user:002", "user:2", "user:1"});
   const auto becomes = [&](const Words& command, const std::string& reply) {
     return eventually([&] { return node.ask(command) == reply; });
@@ -69,16 +70,19 @@ TEST_F(Protect, HotKeysAreFoundMarkedAndRuledOverTheProtocol) {
   EXPECT_THAT(node.ask({"levee.hotkeys", "top", "reads"}), StartsWith("user:2\n"));
 
   EXPECT_EQ(node.ask({"levee.hotkeys", "rule", "prefix", "ip:", "2", "1m"}), "OK");
-  EXPECT_THAT(node.ask({"levee.hotkeys", "rules"}), HasSubstr("prefix\nip:\nthreshold\n2\nwindow_ms\n60000"));
+  EXPECT_THAT(node.ask({"levee.hotkeys", "rules"}),
+              HasSubstr("prefix\nip:\nthreshold\n2\nwindow_ms\n60000"));
   EXPECT_EQ(node.ask({"levee.hot", "ip:1"}), "0");
   EXPECT_TRUE(becomes({"levee.hot", "ip:1"}, "1"));
   EXPECT_EQ(node.ask({"levee.hotkeys", "unmark", "user:2"}), "OK");
   EXPECT_EQ(node.ask({"levee.hotkeys", "mark", "sale", "1h"}), "OK");
   EXPECT_EQ(node.ask({"levee.hotkeys"}), "ip:1\nsale");
   EXPECT_THAT(node.ask({"levee.hotkeys", "mark"}), StartsWith("ERR write LEVEE.HOTKEYS"));
-  EXPECT_THAT(node.ask({"levee.hotkeys", "rule", "key", "a", "5", "1ms"}), StartsWith("ERR window must be"));
+  EXPECT_THAT(node.ask({"levee.hotkeys", "rule", "key", "a", "5", "1ms"}),
+              StartsWith("ERR window must be"));
 
-  EXPECT_THAT(check("[[hot]]\nkey = 'a'\nthreshold = 1\n\n[[hot]]\nprefix = 'b'\n"), exits(3, "levee.toml:5: hot rule 2: threshold is missing"));
+  EXPECT_THAT(check("[[hot]]\nkey = 'a'\nthreshold = 1\n\n[[hot]]\nprefix = 'b'\n"),
+              exits(3, "levee.toml:5: hot rule 2: threshold is missing"));
   EXPECT_THAT(check("[hot]\nkey = 'a'"), exits(3, "two brackets"));
 }
 

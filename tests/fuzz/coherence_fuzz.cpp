@@ -176,8 +176,8 @@ void try_input(std::uint8_t choice, std::string_view bytes) {
     case 4:
       return try_state_file(bytes);
     case 5:
- return try_hot_notes(bytes);
- default:
+      return try_hot_notes(bytes);
+    default:
       return try_tag_rule(bytes);
   }
 }

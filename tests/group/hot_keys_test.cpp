@@ -37,7 +37,8 @@ TEST_F(HotGroup, ReadsAddUpOverTheNodesAndEachThenHoldsTheValue) {
 
   const Peer& newcomer = join();
   await_hot(newcomer, "texts:hot");
-  wait_until("it load", [&] { return newcomer.texts.size() == newcomer.node.hot_keys().list().size(); });
+  wait_until("it load",
+             [&] { return newcomer.texts.size() == newcomer.node.hot_keys().list().size(); });
   EXPECT_EQ(newcomer.texts.get("hot").tier(), Tier::local);
   rows.set("hot", "new");
   peers[0].texts.invalidate("hot");

@@ -29,13 +29,17 @@ TEST(Counting, NoKeyUnderTheThresholdIsFoundAndNoneClearlyOverItIsMissed) {
         const std::string name = std::to_string(key);
         const bool bursts = key % 3 == 0;
         const double mean = threshold * (0.5 + 0.09 * key) / (bursts ? 4 : 100);
-        for (int reads = bursts && tick % 25 != 0 ? 0 : std::poisson_distribution(mean)(random); reads > 0; --reads) {
+        for (int reads = bursts && tick % 25 != 0 ? 0 : std::poisson_distribution(mean)(random);
+             reads > 0; --reads) {
           group.read(key % 2 == 0 || random() % 8 == 0 ? random() % nodes : 0, name);
           times[name].push_back(group.now);
         }
       }
       for (const std::string& key : group.tick(10ms)) {
-        ASSERT_GE(std::ranges::count_if(times[key], [&](Instant time) { return time >= group.now - 1000; }), threshold) << key;
+        ASSERT_GE(std::ranges::count_if(times[key],
+                                        [&](Instant time) { return time >= group.now - 1000; }),
+                  threshold)
+            << key;
         found.insert(key);
       }
       for (auto& [key, recent] : times) {
@@ -75,9 +79,13 @@ TEST(Counting, AFloodOfDistinctKeysHidesNoHotOneAndTakesBoundedMemory) {
 }
 
 TEST(Rules, AKeyGoesByItsOwnRuleOrTheLongestPrefix) {
-  Rules rules({{.prefix = "", .threshold = 9}, {.prefix = "a:", .threshold = 5, .window = 2s}, {.prefix = "a:b", .threshold = 0}, {.key = "a:b1", .threshold = 7}});
+  Rules rules({{.prefix = "", .threshold = 9},
+               {.prefix = "a:", .threshold = 5, .window = 2s},
+               {.prefix = "a:b", .threshold = 0},
+               {.key = "a:b1", .threshold = 7}});
   const auto thresholds = [&] {
-    return std::array{rules.terms_for("x").threshold, rules.terms_for("a:1").threshold, rules.terms_for("a:b2").threshold, rules.terms_for("a:b1").threshold};
+    return std::array{rules.terms_for("x").threshold, rules.terms_for("a:1").threshold,
+                      rules.terms_for("a:b2").threshold, rules.terms_for("a:b1").threshold};
   };
   EXPECT_THAT(thresholds(), testing::ElementsAre(9, 5, 0, 7));
   EXPECT_EQ(rules.loosest_under("a"), (Terms{5, 2s}));
@@ -93,7 +101,10 @@ TEST(Reports, Version1StaysReadable) {
   using namespace std::string_literals;
   const Terms terms{100, 120ms, 110ms};
   const Report report{64, {{"a", 2, 60, terms}, {"b", 3, 64, terms}}};
-  const std::string stored = "\1\x40" "\1a\2\4\x64\x78\x6e" "\1b\3\0\0"s;
+  const std::string stored =
+      "\1\x40"
+      "\1a\2\4\x64\x78\x6e"
+      "\1b\3\0\0"s;
   EXPECT_EQ(report.encode(), stored);
   EXPECT_EQ(Report::decode(stored), report);
   EXPECT_THROW(Report::decode("\2" + stored.substr(1)), text::Malformed);

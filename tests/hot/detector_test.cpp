@@ -64,7 +64,8 @@ TEST_F(Detecting, HitsAndMissesOfManyThreadsCountExactly) {
   options.hot.push_back({.prefix = "numbers:", .threshold = 40'000});
   const Numbers cache = add();
   in_parallel(4, [&](int thread) {
-    for (int read = 0; read < 10'000; ++read) std::ignore = cache.get_many({1, read + thread == 0 ? 3 : 2});
+    for (int read = 0; read < 10'000; ++read)
+      std::ignore = cache.get_many({1, read + thread == 0 ? 3 : 2});
   });
   settle();
   EXPECT_THAT(hot().list(), ElementsAre("numbers:1"));
@@ -123,7 +124,9 @@ TEST_F(Detecting, AKeyThatCannotBeKeptIsNotLoadedOverAndOver) {
 TEST_F(Detecting, RulesChangeWhileItRunsAndMistakesAreNamed) {
   options.hot = {{.prefix = "marker", .threshold = 50}};
   const Numbers cache = add();
-  const auto read = [&](int key, int times) { std::ignore = cache.get_many(std::vector(times, key)); };
+  const auto read = [&](int key, int times) {
+    std::ignore = cache.get_many(std::vector(times, key));
+  };
   read(1, 1);
   read(1, 5000);
   EXPECT_EQ(hot().set_rule({.key = "numbers:1", .threshold = 3}), Ack::done);
@@ -135,15 +138,18 @@ TEST_F(Detecting, RulesChangeWhileItRunsAndMistakesAreNamed) {
   hot().reset_rule({.key = "numbers:1"});
   EXPECT_EQ(hot().rules(), options.hot);
 
-  EXPECT_THAT([&] { hot().set_rule({.prefix = "a"}); }, ThrowsMessage<OptionError>(HasSubstr("threshold is missing")));
+  EXPECT_THAT([&] { hot().set_rule({.prefix = "a"}); },
+              ThrowsMessage<OptionError>(HasSubstr("threshold is missing")));
   options.hot.push_back(options.hot[0]);
-  EXPECT_THAT([&] { restart(); }, ThrowsMessage<OptionError>(HasSubstr("hot rule 2: prefix is that of an earlier rule")));
+  EXPECT_THAT([&] { restart(); }, ThrowsMessage<OptionError>(
+                                      HasSubstr("hot rule 2: prefix is that of an earlier rule")));
 }
 
 TEST_F(Detecting, WithNoRuleKeysAreOnlyReported) {
   options.hot.clear();
   restart();
-  const auto cache = node->cache<int, std::string>("text", {}, [](int key) { return std::string(key, 'x'); });
+  const auto cache =
+      node->cache<int, std::string>("text", {}, [](int key) { return std::string(key, 'x'); });
   std::ignore = cache.get_many({1, 5, 50'000});
   for (int round = 0; round < 20; ++round) {
     for (const int key : {1, 1, 1, 5, 5, 50'000}) {

@@ -41,7 +41,8 @@ class ModelGroup {
       const std::string sent = report.encode();
       ++reports;
       bytes += sent.size();
-      for (Verdict& verdict : adder.add(Report::decode(sent))) found.push_back(std::move(verdict.key));
+      for (Verdict& verdict : adder.add(Report::decode(sent)))
+        found.push_back(std::move(verdict.key));
     }
     return found;
   }
