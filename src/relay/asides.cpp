@@ -13,7 +13,10 @@ namespace {
 using coherence::Event;
 
 /// How long after its miss an app's SET is still expected.
-constexpr Duration longest_load = std::chrono::seconds(5);
+constexpr Instant longest_load = 5000;
+/// Or if there have been as many SETs as misses, of which one may have been a writer's. Any longer,
+/// and a busy key that often changes would never be kept.
+constexpr Instant usual_load = 1000;
 
 constexpr std::size_t longest_key = 512;
 
@@ -62,17 +65,17 @@ bool Aside::miss_or_wait(const std::string& key, std::int64_t client, std::funct
     next_tidying_ = now + 1000;
     std::erase_if(missed_, [&](const auto& each) {
       const Missed& missed = each.second;
-      return now >= std::max(missed.suspect_until, missed.overtaken_until) &&
-             (missed.unanswered == 0 || now >= missed.lapses);
+      return now >= std::max({missed.suspect_until, missed.overtaken_until, missed.unsure_until}) &&
+             (missed.unanswered == 0 || now >= missed.last + longest_load);
     });
   }
   if (missed_.size() >= most_keys && !missed_.contains(key)) return false;
   Missed& missed = missed_[key];
-  if (missed.unanswered == 0 || now >= missed.lapses) {
-    missed = {.leader = client,
-              .first = now,
-              .overtaken_until = missed.overtaken_until,
-              .suspect_until = missed.suspect_until};
+  if (missed.unanswered == 0 || now >= missed.last + longest_load) {
+    missed.unanswered = 0;
+    missed.leader = client;
+    missed.first = now;
+    missed.waiters.clear();
   } else if (const Duration left(missed.first + patience.count() - now);
              wake && client != missed.leader && left > Duration(0)) {
     auto once = [wake = std::move(wake), is_done = std::make_shared<std::atomic<bool>>(false)] {
@@ -83,7 +86,7 @@ bool Aside::miss_or_wait(const std::string& key, std::int64_t client, std::funct
     return true;
   }
   ++missed.unanswered;
-  missed.lapses = now + longest_load.count();
+  missed.last = now;
   return false;
 }
 
@@ -93,7 +96,7 @@ bool Aside::is_overtaken(const std::string& key) {
   return found != missed_.end() && engine_.group().now() < found->second.overtaken_until;
 }
 
-void Aside::note_set(const std::string& key, bool is_suspect) {
+void Aside::note_set(const std::string& key, std::int64_t client, bool is_suspect) {
   const Instant now = engine_.group().now();
   std::unique_lock lock(mutex_);
   const auto found = missed_.find(key);
@@ -101,7 +104,8 @@ void Aside::note_set(const std::string& key, bool is_suspect) {
   Missed& missed = found->second;
   if (is_suspect && now < missed.overtaken_until) purger_.remove(key);
   if (missed.unanswered == 0) return;
-  --missed.unanswered;
+  if (client != missed.leader) missed.unsure_until = missed.last + usual_load;
+  if (--missed.unanswered == 0) missed.overtaken_until = missed.overtaken_at_least;
   if (is_suspect) missed.suspect_until = now + max_staleness_.count();
   const auto waiters = std::exchange(missed.waiters, {});
   lock.unlock();
@@ -136,7 +140,10 @@ void Aside::note_deletes(const std::vector<std::string>& keys) {
 }
 
 bool Aside::overtake(Missed& missed, Instant now) {
-  if (missed.unanswered > 0) missed.overtaken_until = missed.lapses;
+  const bool is_awaited = missed.unanswered > 0;
+  missed.overtaken_at_least = std::max(missed.overtaken_at_least,
+                                       is_awaited ? missed.last + usual_load : missed.unsure_until);
+  missed.overtaken_until = is_awaited ? missed.last + longest_load : missed.overtaken_at_least;
   return now < std::exchange(missed.suspect_until, 0);
 }
 

@@ -42,7 +42,7 @@ class Aside {
   [[nodiscard]] bool is_overtaken(const std::string& key);
   /// Redis has run a write that may answer a miss. If it `is_suspect`, it is undone should an
   /// invalidation turn out to have overtaken that miss.
-  void note_set(const std::string& key, bool is_suspect);
+  void note_set(const std::string& key, std::int64_t client, bool is_suspect);
   /// Deletes all its keys from Redis, and then tells the group.
   void clear(detail::Acknowledge done);
   /// The app is about to delete it, or everything. Redis may yet refuse, so only this node knows.
@@ -56,9 +56,12 @@ class Aside {
     std::size_t unanswered = 0;
     std::int64_t leader = 0;
     Instant first = 0;
-    /// When the last miss will have timed out, and those that an invalidation overtook.
-    Instant lapses = 0;
+    Instant last = 0;
+    /// A SET from another client than the leader may not have been the answer to a miss.
+    Instant unsure_until = 0;
+    /// When the overtaken misses time out, and when they do once each has had a SET.
     Instant overtaken_until = 0;
+    Instant overtaken_at_least = 0;
     /// An invalidation that is still on its way may be older than the last SET.
     Instant suspect_until = 0;
     std::vector<std::function<void()>> waiters{};

@@ -38,7 +38,14 @@ void run_clear(const Call& call) {
     if (call.arguments.size() > 2)
       return call.reply().error(
           "ERR a cache with no source is cleared at once; leave out the period");
-    aside->clear(await_invalidation(call, write_ok));
+    aside->clear([reply = call.replies.await_reply(call.client.protocol)](Ack ack) {
+      reply([ack](resp::Writer out) {
+        ack == Ack::done ? write_ok(out)
+                         : out.error(
+                               "PENDING Redis is out of reach, or does not let Levee scan and "
+                               "unlink those keys; Levee keeps trying");
+      });
+    });
     return call.replies.hold_commands();
   }
   const engine::TextCache* const cache = cache_named(call, call.arguments[1]);

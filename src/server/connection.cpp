@@ -147,7 +147,8 @@ void Connection::update_countdown(bool made_progress) {
   } else if (is_stuck() || accounted_bytes_ >= limits::mib) {
     wanted = Countdown::stalled;
   }
-  const bool starts_over = wanted == Countdown::stalled && made_progress;
+  const bool starts_over = made_progress && (wanted == Countdown::stalled ||
+                                             (wanted == Countdown::end && !loop_.is_draining()));
   if (std::exchange(countdown_, wanted) == wanted && !starts_over) return;
   if (wanted == Countdown::none) {
     timer_.cancel();

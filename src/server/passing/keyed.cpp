@@ -93,19 +93,21 @@ void Passage::pass_blocking(Place place, Words words) {
 Passage::EndWrite Passage::begin_write(const relay::Command& command, Words words) {
   std::vector<relay::Copies::Stripe> stripes;
   stripes.reserve(keys_.size());
+  const bool may_write = !is_a_stranger();
   std::map<relay::Aside*, std::vector<std::string>> asides;
   for (const std::string_view key : keys_) {
     stripes.push_back(relay_.copies.stripe_of(key));
     relay::Aside* const aside = relay_.aside_for(identity(), key);
     if (aside != nullptr) asides[aside].emplace_back(key);
-    if (aside != nullptr && command.kind == Kind::deleted) aside->expect_delete(std::string(key));
+    if (aside != nullptr && command.kind == Kind::deleted && may_write)
+      aside->expect_delete(std::string(key));
   }
-  if (command.kind == Kind::flushed) relay_.expect_flush();
+  if (command.kind == Kind::flushed && may_write) relay_.expect_flush();
   const bool is_plain = !asides.empty() && (command.kind == Kind::scattered || as_plain_set(words));
   const bool is_a_set = is_plain || is_word(words[0], "set") || is_word(words[0], "setnx");
   ++writes_on_their_way_;
   return [this, &command, stripes = std::move(stripes), asides = std::move(asides), is_plain,
-          is_a_set](std::string_view reply) {
+          is_a_set, client = client_->id](std::string_view reply) {
     --writes_on_their_way_;
 
     if (command.kind == Kind::flushed) relay_.copies.end_all();
@@ -115,7 +117,7 @@ Passage::EndWrite Passage::begin_write(const relay::Command& command, Words word
     for (const auto& [aside, keys] : asides) {
       if (command.kind == Kind::deleted) aside->note_deletes(keys);
       if (!is_a_set) continue;
-      for (const std::string& key : keys) aside->note_set(key, is_plain);
+      for (const std::string& key : keys) aside->note_set(key, client, is_plain);
     }
   };
 }
@@ -149,11 +151,11 @@ bool Passage::pass_set(Place place, Words words, relay::Aside& aside) {
                             : relay::encode(words);
   ++writes_on_their_way_;
   channel_->ask(relay_.site.slot_of(words[1]), std::move(request),
-                [self = shared_from_this(), place, &aside, key = std::move(key),
-                 is_late](std::string_view reply) {
+                [self = shared_from_this(), place, &aside, key = std::move(key), is_late,
+                 client = client_->id](std::string_view reply) {
                   --self->writes_on_their_way_;
                   self->relay_.copies.end(self->relay_.copies.stripe_of(key));
-                  if (!was_refused(reply)) aside.note_set(key, !is_late);
+                  if (!was_refused(reply)) aside.note_set(key, client, !is_late);
                   self->fill(place, is_late && !resp::is_error(reply) ? "+OK\r\n" : reply);
                 });
   return true;

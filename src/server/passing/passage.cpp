@@ -52,6 +52,11 @@ relay::Identity& Passage::identity() const {
   return client_->identity;
 }
 
+bool Passage::is_a_stranger() const {
+  return !context_.password && !is_logged_in_ &&
+         !relay_.site.client().settings().credentials.password.empty();
+}
+
 bool Passage::run(const Call& call, const Command* local) {
   const Words words = call.arguments;
   if (is_word(words[0], "reset") && words.size() == 1) reset();
@@ -67,9 +72,10 @@ bool Passage::run(const Call& call, const Command* local) {
 bool Passage::run_unpassed(const Call& call, const Command* local) {
   const Words words = call.arguments;
   const auto is = [&](std::string_view name) { return is_word(words[0], name); };
-  // It shows the names of Redis' keys, and decides which of them may be stale.
-  if (is("levee.hotkeys") && !context_.password && !is_logged_in_ &&
-      !relay_.site.client().settings().credentials.password.empty()) {
+  // These show the names of Redis' keys, let them go stale, or delete them.
+  const bool clears_aside =
+      is("levee.clear") && words.size() > 1 && relay_.aside_named(words[1]) != nullptr;
+  if ((is("levee.hotkeys") || clears_aside) && is_a_stranger()) {
     refuse(call, "NOAUTH Authentication required: send AUTH, with credentials that Redis accepts");
     return true;
   }
@@ -93,7 +99,7 @@ bool Passage::run_unpassed(const Call& call, const Command* local) {
   }
   if (is("multi") && words.size() == 1 && is_watching_) {
     client_->transaction.emplace().is_in_redis = true;
-    start(&Passage::queue, words, false);
+    start(&Passage::queue, words, relay_.site.is_cluster());
     return true;
   }
   return run_login(call) || (relay_.site.is_cluster() && run_cluster_command(call));
@@ -128,8 +134,12 @@ bool Passage::run_passed(const Call& call, const relay::Command& command, const 
              relay_.site.is_cluster()) {
     queue_command(call);  // until a key says which shard it is for
   } else if (transaction) {
+    // An earlier command that a Cluster redirects must not land inside it.
+    const bool needs_idle =
+        !transaction->is_in_redis && (!channel_->is_dedicated() || relay_.site.is_cluster());
+
     start(transaction->is_in_redis ? &Passage::queue : &Passage::begin_transaction, words,
-          !channel_->is_dedicated());
+          needs_idle);
   } else if (command.is_about_channels()) {
     start(&Passage::subscribe, words, true);
   } else if (command.kind == Kind::watch || command.kind == Kind::unwatch) {
@@ -199,6 +209,7 @@ void Passage::resume_when_idle(Step step, Place place, Words words) {
           relay::find_keys(*command, views, keys_);
         channel_->prepare(identity());
         (this->*step)(place, views);
+        if (replies_ != nullptr) wake();
       });
 }
 

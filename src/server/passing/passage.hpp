@@ -58,6 +58,8 @@ class Passage : public std::enable_shared_from_this<Passage> {
   void wake();
   [[nodiscard]] relay::OnReply filling(Place place);
   [[nodiscard]] relay::Identity& identity() const;
+  /// Whether Redis has a login, and the client has passed neither that nor Levee's.
+  [[nodiscard]] bool is_a_stranger() const;
   void reset();
 
   // keyed.cpp has the commands about some keys.

@@ -69,6 +69,7 @@ TEST_F(NoSource, ASetThatADeleteOvertookIsNotKept) {
   for (const Race& race : std::vector<Race>{{},
                                             {.miss = "MGET x @"},
                                             {.between = {"DEL @", "SET @ new"}},
+                                            {.between = {"SET @ new", "DEL @"}},
                                             {.between = {"UNLINK @", "EXPIRE @ 9"}},
                                             {.between = {"FLUSHDB"}},
                                             {.late = {"MSET x 1 @ old"}},
@@ -119,6 +120,23 @@ TEST_F(NoSource, ADeleteThatDidNotRunIsNotAnnounced) {
   ann("SET product::2 old");
   await_reply(ann, "EXISTS product::2", "0");
   EXPECT_THAT(ann.pipeline({"SET product::1 tea", "GET product::1"}), ElementsAre("OK", "tea"));
+}
+
+TEST_F(NoSource, AnOvertakenKeyIsKeptAgainASecondAfterItsMissesIfEachHasHadItsSet) {
+  const auto clock = std::make_shared<ManualClock>();
+  const Sidecar timed(redis.url(), products, "", clock);
+  App app = timed.connect();
+  const auto is_kept = [&](const std::string& key) {
+    return app.pipeline({"SET " + key + " tea", "EXISTS " + key}).back() == "1";
+  };
+  app.pipeline({"GET product::answered", "GET product::slow"});
+  app("DEL product::answered product::slow");
+  EXPECT_FALSE(is_kept("product::answered"));
+  EXPECT_FALSE(is_kept("product::answered"));
+  clock->advance(std::chrono::seconds(2));
+  EXPECT_TRUE(is_kept("product::answered"));
+  EXPECT_FALSE(is_kept("product::slow"));
+  EXPECT_TRUE(is_kept("product::slow"));
 }
 
 TEST_F(NoSource, AClearDeletesOnlyItsKeys) {

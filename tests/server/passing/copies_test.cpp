@@ -62,6 +62,13 @@ TEST_F(HotCopies, AClientReadsWhatItsScriptWroteUnannounced) {
   EXPECT_EQ(app("GET sku:1"), "2");
 }
 
+TEST_F(HotCopies, ACopyAnswersAReadThatHadToWaitItsTurn) {
+  app("SET sku:1 1");
+  heat("GET sku:1");
+  app.pipeline({"HELLO 3", "WATCH x"});
+  EXPECT_THAT(app.pipeline({"RESET", "GET sku:1"}), ElementsAre("RESET", "1"));
+}
+
 TEST_F(HotCopies, AnAbsentKeyIsCopiedToo) {
   heat("HGETALL sku:none");
   EXPECT_THAT(app.pipeline({"HSET sku:none a b", "HGETALL sku:none"}), ElementsAre("1", "[a,b]"));

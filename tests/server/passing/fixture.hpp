@@ -54,13 +54,13 @@ class App : public Client {
 class Sidecar {
  public:
   explicit Sidecar(const std::string& url, const std::string& settings = "",
-                   const std::string& server_settings = "")
+                   const std::string& server_settings = "", std::shared_ptr<Clock> clock = nullptr)
       : config_(config::Config::parse(
             fmt::format("{}\n[shared]\nurl = '{}'\ntimeout = '2s'\n[server]\nlisten = "
                         "'127.0.0.1:0'\nthreads = 1\n{}",
                         settings, url, server_settings),
             "levee.toml")),
-        engine_(config_.node),
+        engine_(with_clock(config_.node, std::move(clock))),
         server_(config_.server, engine_) {}
 
   [[nodiscard]] App connect() const { return App(server_.address()); }
@@ -74,6 +74,11 @@ class Sidecar {
   }
 
  private:
+  static NodeOptions with_clock(NodeOptions options, std::shared_ptr<Clock> clock) {
+    options.clock = std::move(clock);
+    return options;
+  }
+
   config::Config config_;
   engine::Engine engine_;
   server::Server server_;

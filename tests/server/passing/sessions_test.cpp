@@ -162,7 +162,8 @@ TEST_F(Passing, LargeValuesAndLongPipelinesArriveWhole) {
 
 TEST(PassingAsUsers, CommandsRunUnderTheClientsOwnCredentials) {
   const RedisServer redis({"requirepass s3cr3t", "user ann on >annpw ~ann:* +@all -multi"});
-  const Sidecar sidecar(redis.url(), "[[hot]]\nprefix = ''\nthreshold = 1");
+  const Sidecar sidecar(redis.url(),
+                        "[[hot]]\nprefix = ''\nthreshold = 1\n[cache.a]\nkey = 'a:{id}'");
   App nobody = sidecar.connect();
   App ann = sidecar.connect();
   App admin = sidecar.connect();
@@ -170,7 +171,10 @@ TEST(PassingAsUsers, CommandsRunUnderTheClientsOwnCredentials) {
               ElementsAre("OK", "OK", "OK"));
   wait_until("a copy", [&] { return admin("GET pay") == "9" && admin.info("copy_hits") > 0; });
 
-  EXPECT_THAT(nobody("LEVEE.HOTKEYS"), StartsWith("-NOAUTH"));
+  EXPECT_EQ(admin("GET a:1"), "null");
+  EXPECT_THAT(nobody.pipeline({"LEVEE.HOTKEYS", "LEVEE.CLEAR a", "DEL a:1", "FLUSHALL"}),
+              testing::Each(StartsWith("-NOAUTH")));
+  EXPECT_THAT(admin.pipeline({"SET a:1 x", "GET a:1"}), ElementsAre("OK", "x"));
   EXPECT_THAT(nobody.pipeline({"GET pay", "AUTH wrong", "GET pay"}),
               ElementsAre(StartsWith("-NOAUTH"), StartsWith("-WRONGPASS"), StartsWith("-NOAUTH")));
   EXPECT_THAT(ann.pipeline({"HELLO 2 AUTH ann annpw", "GET pay", "SET ann:1 x", "AUTH ann wrong",
