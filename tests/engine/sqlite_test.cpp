@@ -181,7 +181,9 @@ TEST_F(Sqlite, AKeyThatNeverEndsDoesNotFailTheKeysBatchedWithIt) {
       "count", {.key = "count:{n:int}",
                 .source = "db",
                 .query = "with recursive r(i) as (select :n union all select i from r where i = 2) "
-                         "select count(*) as n from r"});
+                         "select count(*) as n from r",
+                .ttl = 24h,
+                .max_staleness = 24h});
   auto reader = test::start(counts.get_many_async({1, 2, 3, 4}));
   ASSERT_TRUE(eventually([&] { return counts.size() == 3; }));
   ASSERT_TRUE(eventually([&] {

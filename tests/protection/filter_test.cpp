@@ -192,8 +192,11 @@ TEST_F(Filtering, AFollowedTableSaysAbsentAndNeverOfARowThatExists) {
   for (const auto& result : users.get_many(range(99'990, 21))) EXPECT_TRUE(result.has_value());
 
   database.execute(
-      "delete from users where id > 10; insert into users values (-5, 'New', 'c:new')");
+      "begin; delete from users where id > 10; insert into users values (-5, 'New', 'c:new');"
+      "commit");
   EXPECT_TRUE(in_time([&] { return users.get(-5).has_value(); }, 1ms));
+  // Until the feed has reported the commit, it could still void a filter that is built after it.
+  EXPECT_TRUE(in_time([&] { return users.health().filter->keys < 100; }, 1ms));
 
   const auto codes = node->cache<std::string>(
       "code", {.key = "c:{code...}", .source = "db", .table = "users", .bloom = true});
