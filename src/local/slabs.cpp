@@ -1,6 +1,7 @@
 #include "local/slabs.hpp"
 
 #include <sanitizer/asan_interface.h>
+#include <sanitizer/lsan_interface.h>
 
 #include <algorithm>
 #include <bit>
@@ -10,6 +11,17 @@
 #include "local/pages.hpp"
 
 namespace levee::local {
+namespace {
+
+/// LeakSanitizer does not look into mapped memory by itself, so what entries point to would seem
+/// lost if they outlived the process, as those that a handle kept past their cache briefly may.
+void show_to_leak_check([[maybe_unused]] void* chunk, [[maybe_unused]] bool is_shown) {
+#if __has_feature(address_sanitizer) || defined(__SANITIZE_ADDRESS__)
+  (is_shown ? __lsan_register_root_region : __lsan_unregister_root_region)(chunk, huge_page_size);
+#endif
+}
+
+}  // namespace
 
 struct alignas(64) Slabs::Page {
   Page* next = nullptr;
@@ -47,6 +59,7 @@ struct alignas(64) Slabs::Page {
 Slabs::~Slabs() {
   for (void* chunk : chunks_) {
     ASAN_UNPOISON_MEMORY_REGION(chunk, huge_page_size);
+    show_to_leak_check(chunk, false);
     unmap_pages(chunk, huge_page_size);
   }
 }
@@ -145,6 +158,7 @@ void* Slabs::take_page() {
     released_.reserve(pages);
     chunks_.reserve(std::bit_ceil(chunks_.size() + 1));
     auto* chunk = static_cast<std::byte*>(chunks_.emplace_back(map_pages(huge_page_size)));
+    show_to_leak_check(chunk, true);
     // A huge page is resident as a whole, which a small cache would notice.
     set_huge_pages(chunk, huge_page_size, huge_pages_ && chunks_.size() > 1);
     for (std::size_t end = huge_page_size; end > 0; end -= page_size_) {
