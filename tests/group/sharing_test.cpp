@@ -223,12 +223,12 @@ TEST_F(Sharing, HugeValuesAreAskedForAFewAtATime) {
     return join().node.cache<std::string, std::string>(
         "huge", options, [](const std::string&) { return std::string(5 << 20, 'x'); });
   };
-  EXPECT_EQ(count_from(Tier::source, open().get_many(keys)), keys.size());
-  wait_until("the fills", [&] {
-    return std::ranges::all_of(keys, [&](const std::string& key) {
-      return redis.must({"STRLEN", "levee:item:huge:" + key}).integer > 1000;
-    });
-  });
+  // One by one, since on a slow machine the last of a batch could outlast their leases.
+  for (const auto filler = open(); const std::string& key : keys) {
+    EXPECT_EQ(filler.get(key).tier(), Tier::source);
+    wait_until("the fill",
+               [&] { return redis.must({"STRLEN", "levee:item:huge:" + key}).integer > 1000; });
+  }
   redis.must({"CONFIG", "RESETSTAT"});
   EXPECT_EQ(count_from(Tier::shared, open().get_many(keys)), keys.size());
   EXPECT_THAT(redis.must({"INFO", "commandstats"}).text, testing::HasSubstr("mget:calls=9,"));
