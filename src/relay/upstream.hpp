@@ -106,4 +106,9 @@ class Upstream final : public std::enable_shared_from_this<Upstream>, private re
 
 std::string error_frame(std::string_view text);
 
+/// Whether it is an error other than that Redis gave no answer.
+inline bool was_refused(std::string_view reply) {
+  return resp::is_error(reply) && !reply.starts_with("-UNAVAILABLE");
+}
+
 }  // namespace levee::relay

@@ -66,8 +66,7 @@ void Passage::log_in(Place place, Words words) {
                   if (self->client_ == nullptr) return;
                   // The caches serve while Redis is down, which checks the credentials once it is
                   // back.
-                  if (resp::is_error(reply) && !reply.starts_with("-UNAVAILABLE"))
-                    return self->fill(place, reply);
+                  if (relay::was_refused(reply)) return self->fill(place, reply);
                   self->client_->identity = wanted;
                   self->is_logged_in_ = !resp::is_error(reply);
                   if (hello.empty()) return self->fill(place, "+OK\r\n");
@@ -85,7 +84,7 @@ void Passage::select(Place place, Words words) {
   channel_->prepare(wanted);
   channel_->ask(channel_->any_slot(), relay::encode({"SELECT", wanted.database}),
                 [self = shared_from_this(), place, wanted](std::string_view reply) {
-                  const bool is_taken = !resp::is_error(reply) || reply.starts_with("-UNAVAILABLE");
+                  const bool is_taken = !relay::was_refused(reply);
                   if (self->client_ != nullptr && is_taken) self->client_->identity = wanted;
                   self->fill(place, is_taken ? "+OK\r\n" : reply);
                 });

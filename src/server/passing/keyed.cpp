@@ -40,10 +40,6 @@ std::optional<PlainSet> as_plain_set(relay::Words words) {
                                                : std::nullopt;
 }
 
-bool was_refused(std::string_view reply) {
-  return resp::is_error(reply) && !reply.starts_with("-UNAVAILABLE");
-}
-
 /// Whether a key that is not there would give it.
 bool is_empty(std::string_view reply) {
   return resp::is_null(reply) || reply == "*0\r\n" || reply == "%0\r\n" || reply == ":0\r\n";
@@ -113,7 +109,7 @@ Passage::EndWrite Passage::begin_write(const relay::Command& command, Words word
     if (command.kind == Kind::flushed) relay_.copies.end_all();
     if (command.is_a_script()) scripted_ = relay_.copies.now();
     for (const relay::Copies::Stripe stripe : stripes) relay_.copies.end(stripe);
-    if (was_refused(reply)) return;
+    if (relay::was_refused(reply)) return;
     for (const auto& [aside, keys] : asides) {
       if (command.kind == Kind::deleted) aside->note_deletes(keys);
       if (!is_a_set) continue;
@@ -155,7 +151,7 @@ bool Passage::pass_set(Place place, Words words, relay::Aside& aside) {
                  client = client_->id](std::string_view reply) {
                   --self->writes_on_their_way_;
                   self->relay_.copies.end(self->relay_.copies.stripe_of(key));
-                  if (!was_refused(reply)) aside.note_set(key, client, !is_late);
+                  if (!relay::was_refused(reply)) aside.note_set(key, client, !is_late);
                   self->fill(place, is_late && !resp::is_error(reply) ? "+OK\r\n" : reply);
                 });
   return true;
