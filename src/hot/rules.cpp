@@ -58,6 +58,11 @@ Rules::Rules(const std::vector<HotRule>& own) {
   merge();
 }
 
+void Rules::take_own(const Rules& other) {
+  own_ = other.own_;
+  merge();
+}
+
 void Rules::override_with(const std::string& scope, std::string_view terms) {
   HotRule rule;
   (scope.starts_with("key:") ? rule.key : rule.prefix) = scope.substr(scope.find(':') + 1);

@@ -40,6 +40,8 @@ class Rules {
   /// Throws OptionError.
   explicit Rules(const std::vector<HotRule>& own);
 
+  /// Takes the other's own rules, and keeps those of the group.
+  void take_own(const Rules& other);
   /// Any text that is not `terms_text`'s brings the node's own rule back.
   void override_with(const std::string& scope, std::string_view terms);
 

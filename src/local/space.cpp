@@ -30,6 +30,30 @@ class InLane {
   local::Lane& lane_;
 };
 
+/// Visits what a store holds, from any bucket on, for as long as `visit` returns true.
+void walk(local::Store& store, std::uint32_t start,
+          const std::function<bool(const Entry&, unsigned heat)>& visit) {
+  // A split never moves an entry out of the group of buckets whose numbers end in the same bits.
+  const std::uint32_t groups = std::bit_floor(store.table.bucket_count());
+  std::vector<std::pair<Guard, unsigned>> found;
+  for (std::uint32_t step = 0; step < groups; ++step, found.clear()) {
+    {
+      const std::lock_guard no_splits(store.lock);
+      for (std::uint32_t bucket = (start + step) % groups; bucket < store.table.bucket_count();
+           bucket += groups) {
+        store.table.lock(bucket).for_each([&](local::Seat seat) {
+          const Slot slot = seat.load();
+          if (!slot.holds_entry() || !store.space_of(*slot.entry()).holds(*slot.entry())) return;
+          found.emplace_back(slot.entry(), 2 * slot.hits() + (slot.role() == Role::small ? 0 : 1));
+        });
+      }
+    }
+    for (const auto& [entry, heat] : found) {
+      if (!visit(*entry, heat)) return;
+    }
+  }
+}
+
 }  // namespace
 
 void Discard::operator()(Entry* entry) const noexcept {
@@ -43,7 +67,7 @@ Space::Space(local::Store& store, std::uint16_t id, Options options)
       seed_(local::random_number()),
       proven_until_(options.lifetimes.max_staleness ? 0 : never),
       id_(id),
-
+      is_hidden_(options.is_shadow),
       weighs_bytes_(store.options.unit == Unit::bytes),
       prefix_(options.has_tags             ? Entry::Prefix::tagged
               : options.lifetimes.idle_ttl ? Entry::Prefix::idle
@@ -92,7 +116,7 @@ Guard Space::peek(const KeyRef& key) const {
 Guard Space::peek_stale(const KeyRef& key) const {
   Guard found = store_.table.find(key, false);
   const Instant time = now();
-  if (!found || !found->has_value() || !is_upheld(*found, time)) return {};
+  if (!found || !found->has_value() || !is_upheld(*found, time) || is_hidden_) return {};
   const std::optional<Doubt> doubt = doubt_of(*found);
   if (!doubt) return {};
   const Duration staleness = options_.lifetimes.max_staleness.value_or(Duration(0));
@@ -186,7 +210,7 @@ void Space::watch_hits(HitWatcher& watcher) {
 
 void Space::set_hidden(bool is_hidden) {
   const std::lock_guard no_clears(store_.lock);
-  is_hidden_ = is_hidden;
+  is_hidden_ = is_hidden || options_.is_shadow;
   set_era(era());
 }
 
@@ -223,24 +247,24 @@ void Space::for_each(const std::function<void(const Entry&)>& visit) const {
   });
 }
 
+std::vector<Guard> Space::sample(std::size_t count) const {
+  std::vector<Guard> entries;
+  count = std::min(count, size());
+  walk(store_, static_cast<std::uint32_t>(local::random_number() >> 32U),
+       [&](const Entry& entry, unsigned /*heat*/) {
+         if (entries.size() < count && entry.space() == id_ && is_sound(entry, now()))
+           entries.emplace_back(&entry);
+         return entries.size() < count;
+       });
+  return entries;
+}
+
 void Space::for_each_held(local::Store& store,
                           const std::function<void(const Entry&, unsigned heat)>& visit) {
-  // A split never moves an entry out of the group of buckets whose numbers end in the same bits.
-  const std::uint32_t groups = std::bit_floor(store.table.bucket_count());
-  std::vector<std::pair<Guard, unsigned>> found;
-  for (std::uint32_t group = 0; group < groups; ++group, found.clear()) {
-    {
-      const std::lock_guard no_splits(store.lock);
-      for (std::uint32_t bucket = group; bucket < store.table.bucket_count(); bucket += groups) {
-        store.table.lock(bucket).for_each([&](local::Seat seat) {
-          const Slot slot = seat.load();
-          if (!slot.holds_entry() || !store.space_of(*slot.entry()).holds(*slot.entry())) return;
-          found.emplace_back(slot.entry(), 2 * slot.hits() + (slot.role() == Role::small ? 0 : 1));
-        });
-      }
-    }
-    for (const auto& [entry, heat] : found) visit(*entry, heat);
-  }
+  walk(store, 0, [&](const Entry& entry, unsigned heat) {
+    visit(entry, heat);
+    return true;
+  });
 }
 
 void Space::note_read(const Entry& entry, Instant now) const {

@@ -101,6 +101,8 @@ class Space {
     bool has_tags = false;
     /// Whether only `read_confirmed` finds entries.
     bool is_strict = false;
+    /// It stays hidden, and no reader joins a load that has started.
+    bool is_shadow = false;
     /// Pools of the store: where values and where absent keys are counted and evicted.
     std::uint16_t value_pool = 0;
     std::uint16_t absent_pool = 0;
@@ -128,6 +130,10 @@ class Space {
 
   /// The one rule for whether an entry may be served.
   [[nodiscard]] bool is_usable(const Entry& entry, Instant now) const noexcept {
+    return is_sound(entry, now) && !is_hidden_.load(std::memory_order_acquire);
+  }
+  /// Whether it could be, were the space not hidden.
+  [[nodiscard]] bool is_sound(const Entry& entry, Instant now) const noexcept {
     // The proof is read first: it vouches only for the era that was current when it was given.
     return is_proven(entry.written(), now) && entry.is_of(era()) && now < entry.deadline() &&
            is_upheld(entry, now);
@@ -252,6 +258,9 @@ class Space {
   /// Visits the usable values.
   void for_each(const std::function<void(const Entry&)>& visit) const;
 
+  /// Up to that many sound entries, at random.
+  [[nodiscard]] std::vector<Guard> sample(std::size_t count) const;
+
   /// Visits what all the spaces of a store hold, with how much in use each is, from 0 to 7.
   static void for_each_held(local::Store& store,
                             const std::function<void(const Entry&, unsigned heat)>& visit);
@@ -284,7 +293,7 @@ class Space {
   void set_era(Era era) noexcept;
   [[nodiscard]] bool is_upheld(const Entry& entry, Instant now) const noexcept {
     return (entry.tags() == nullptr || are_valid(*entry.tags())) &&
-           !has_faded(entry, entry.written(), now) && !is_hidden_.load(std::memory_order_acquire);
+           !has_faded(entry, entry.written(), now);
   }
   [[nodiscard]] std::optional<Doubt> doubt_of(const Entry& entry) const;
   [[nodiscard]] bool is_past_its_turn(const Entry& key, Instant written,

@@ -70,10 +70,18 @@ void Census::apply_rules() {
   }
 }
 
+void Census::set_own_rules(const hot::Rules& own) {
+  change_rules([&] { rules_.take_own(own); });
+}
+
 void Census::override_rule(const std::string& scope, std::string_view terms) {
+  change_rules([&] { rules_.override_with(scope, terms); });
+}
+
+void Census::change_rules(const std::function<void()>& change) {
   const std::lock_guard lock(mutex_);
   empty_all(detail::read_clock(clock_));
-  rules_.override_with(scope, terms);
+  change();
   apply_rules();
   // Its counts are dated by the windows that they were made under.
   if (counter_) counter_.emplace();

@@ -30,6 +30,7 @@ class Census {
   void note_miss(const HotCache& cache, const detail::Entry& key);
   void note(std::string_view key, std::size_t bytes);
 
+  void set_own_rules(const hot::Rules& own);
   void override_rule(const std::string& scope, std::string_view terms);
   [[nodiscard]] std::vector<HotRule> rules() const;
   [[nodiscard]] bool has_rule_for(std::string_view key) const;
@@ -58,6 +59,7 @@ class Census {
 
   void add(const ReadRing::Read& read, std::string_view key);
   void add_slowly(Lane& lane, const ReadRing::Read& read, std::string_view key);
+  void change_rules(const std::function<void()>& change);
   // These require the mutex.
   void empty(Lane& lane, Instant now);
   void empty_all(Instant now);
