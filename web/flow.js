@@ -1,6 +1,7 @@
 // The diagram of where reads end. Each outcome is a lane that runs through the stages, and turns
 // off after the one that decides it. On a narrow screen the same drawing is transposed.
 
+/** @import { View } from "./dom.js" */
 /** @import { Scenario, Status } from "./types.js" */
 import { post } from "./api.js";
 import { h } from "./dom.js";
@@ -13,11 +14,13 @@ import { button, icon } from "./widgets.js";
  * @typedef {{name: string, detail: string, lanes: Lane[], state?: string}} Stage
  */
 
+/** @param {number[]} numbers */
+const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
+
 /** @param {Status} status @returns {Stage[]} */
 function stagesOf({ flow, caches, sources, shared }) {
   /** @type {(name: string, hint: string, rate: number, tone: string) => Lane} */
   const lane = (name, hint, rate, tone) => ({ name, hint, rate: Math.max(0, rate), tone });
-  const sum = (/** @type {number[]} */ numbers) => numbers.reduce((a, b) => a + b, 0);
   const filters = caches.filter((cache) => cache.filter).length;
   const breakers = caches.filter((cache) => cache.breakers_open > 0).length;
   const isFailing = sources.some(({ level }) => level === "error" || level === "critical");
@@ -75,130 +78,138 @@ function stagesOf({ flow, caches, sources, shared }) {
   ];
 }
 
+/**
+ * "Along" is the way that reads travel, and "across" the way that lanes turn off.
+ * Along: `lead` comes before the first stage, `head` and `tail` around each one's lanes, and a lane
+ * takes a `step`. Across: the lanes run from `top`, take up to `trunk`, and stop at `end`.
+ * @typedef {{isTall: boolean} & Record<"width" | "lead" | "head" | "tail" | "step" | "top"
+ *   | "trunk" | "end" | "widest", number>} Frame
+ */
+
+/** @param {number} room @param {number} lanes @returns {Frame} */
+function frameFor(room, lanes) {
+  const isTall = room < 860;
+  const width = isTall ? room : Math.max(room, 1080);
+  const step = isTall ? 42 : (width - 112) / lanes;
+  const sizes = isTall
+    ? { lead: 40, head: 18, tail: 14, top: 6, trunk: 66, end: 112, widest: 34 }
+    : { lead: 112, head: 0, tail: 0, top: 52, trunk: 100, end: 186, widest: 70 };
+  return { isTall, width, step, ...sizes };
+}
+
+/** @type {(frame: Frame, along: number, across: number) => string} */
+const at = ({ isTall }, along, across) =>
+  (isTall ? [across, along] : [along, across]).map((n) => n.toFixed(1)).join(" ");
+
+/** @type {(x: number, y: number, kind: string, ...text: View[]) => View} */
+const label = (x, y, kind, ...text) => h("text", { x, y, class: kind }, text);
+
+/** @type {(frame: Frame, along: number, name: string, detail: string, indent?: number) => View} */
+const caption = ({ isTall, trunk }, along, name, detail, indent = trunk + 18) =>
+  isTall
+    ? label(indent, along + 4, "title", name, h("tspan", { class: "hint", dx: 8 }, detail))
+    : [label(along - 2, 16, "title", name), label(along - 2, 33, "hint", detail)];
+
+/**
+ * @param {Frame} frame
+ * @param {Lane} lane
+ * @param {Record<"start" | "turn" | "middle" | "size", number>} course
+ */
+function laneView(frame, { name, hint, rate, tone }, { start, turn, middle, size }) {
+  const { isTall, width, end } = frame;
+  const radius = size / 2 + (isTall ? 6 : 18);
+  const bend = `A${radius} ${radius} 0 0 ${isTall ? 0 : 1} ${at(frame, turn, middle + radius)}`;
+  const run = `M${at(frame, start, middle)}L${at(frame, turn - radius, middle)}`;
+  const d = `${run}${bend}L${at(frame, turn, end)}`;
+  const mouth = `M${at(frame, turn - size / 2 - 3, end)}L${at(frame, turn + size / 2 + 3, end)}`;
+  const figure = [count(rate), h("tspan", { class: "unit" }, " /s")];
+  return h(
+    "g",
+    { class: `lane ${rate > 0 ? tone : "idle"}` },
+    h("path", { class: "pipe", d, "stroke-width": size }),
+    h("path", { class: "drops", d, "stroke-width": Math.min(4, size) }),
+    h("path", { class: "mouth", d: mouth }),
+    isTall
+      ? [
+          label(end + 12, turn - 2, "name", name),
+          label(end + 12, turn + 13, "hint", hint),
+          label(Math.min(width, 420), turn + 5, "rate last", figure),
+        ]
+      : [
+          label(turn, end + 26, "rate mid", figure),
+          label(turn, end + 45, "name mid", name),
+          label(turn, end + 61, "hint mid", hint),
+        ],
+  );
+}
+
 /** @param {Status} status @param {number} room */
 function diagram(status, room) {
-  const isTall = room < 860;
   const stages = stagesOf(status);
   const lanes = stages.flatMap((stage) => stage.lanes);
+  const frame = frameFor(room, lanes.length);
+  const { isTall, width, lead, head, tail, step, top, trunk, end, widest } = frame;
+  // These reads are counted in other lanes too, so theirs start at their own stage.
   const standIns = stages[stages.length - 1].lanes;
   const trunkLanes = lanes.filter((lane) => !standIns.includes(lane));
 
-  // "Along" is the way that reads travel, and "across" the way that lanes turn off.
-  const width = isTall ? room : Math.max(room, 1080);
-  const { lead, head, tail, step, top, trunk, end } = isTall
-    ? { lead: 40, head: 18, tail: 14, step: 42, top: 6, trunk: 66, end: 112 }
-    : {
-        lead: 112,
-        head: 0,
-        tail: 0,
-        step: (width - 112) / lanes.length,
-        top: 52,
-        trunk: 100,
-        end: 186,
-      };
-  /** @type {(along: number, across: number) => string} */
-  const at = (along, across) =>
-    (isTall ? [across, along] : [along, across]).map((n) => n.toFixed(1)).join(" ");
-  /** @type {(x: number, y: number, kind: string, ...text: import("./dom.js").View[]) => import("./dom.js").View} */
-  const label = (x, y, kind, ...text) => h("text", { x, y, class: kind }, text);
-
   // By the square root, or the few reads that reach the source would not show beside the hits.
-  const roots = trunkLanes.reduce((sum, lane) => sum + Math.sqrt(lane.rate), 0);
+  const roots = sum(trunkLanes.map((lane) => Math.sqrt(lane.rate)));
   const gap = 2;
   const scale = (trunk - trunkLanes.length * (gap + 1)) / Math.max(roots, 10);
-  const widest = isTall ? 34 : 70;
   const thickness = (/** @type {Lane} */ lane) =>
     1 + Math.min(widest, scale * Math.sqrt(lane.rate));
 
   const pipes = [];
-  const marks = [];
+  /** @type {View[]} */
+  const gates = [];
   let along = lead;
-  for (const stage of stages) {
+  for (const { name, detail, state, lanes: own } of stages) {
     const gate = along;
-    const bundle = stage.lanes === standIns ? standIns : trunkLanes;
+    const isApart = own === standIns;
+    const bundle = isApart ? standIns : trunkLanes;
     const depth = (/** @type {Lane} */ lane) =>
-      bundle
-        .slice(bundle.indexOf(lane) + 1)
-        .reduce((sum, other) => sum + thickness(other) + gap, top);
-    const [first] = stage.lanes;
-    const reach = Math.max(top + 16, depth(first) + thickness(first));
+      top + sum(bundle.slice(bundle.indexOf(lane) + 1).map((later) => thickness(later) + gap));
+    const start = isApart ? gate : isTall ? 24 : 0;
     along += head;
-    for (const lane of stage.lanes) {
+    for (const lane of own) {
       const size = thickness(lane);
-      const middle = depth(lane) + size / 2;
-      const turn = along + step / 2;
-      const radius = size / 2 + (isTall ? 6 : 18);
-      const start = stage.lanes === standIns ? gate : isTall ? 24 : 0;
-      const d = `M${at(start, middle)}L${at(turn - radius, middle)}A${radius} ${radius} 0 0 ${isTall ? 0 : 1} ${at(turn, middle + radius)}L${at(turn, end)}`;
-      const tone = lane.rate > 0 ? lane.tone : "idle";
-      const figure = [count(lane.rate), h("tspan", { class: "unit" }, " /s")];
       pipes.push(
-        h(
-          "g",
-          { class: `lane ${tone}` },
-          h("path", { class: "pipe", d, "stroke-width": size }),
-          h("path", { class: "drops", d, "stroke-width": Math.min(4, size) }),
-          h("path", {
-            class: "mouth",
-            d: `M${at(turn - size / 2 - 3, end)}L${at(turn + size / 2 + 3, end)}`,
-          }),
-          isTall
-            ? [
-                label(end + 12, turn - 2, "name", lane.name),
-                label(end + 12, turn + 13, "hint", lane.hint),
-                label(Math.min(width, 420), turn + 5, "rate last", figure),
-              ]
-            : [
-                label(turn, end + 26, "rate mid", figure),
-                label(turn, end + 45, "name mid", lane.name),
-                label(turn, end + 61, "hint mid", lane.hint),
-              ],
-        ),
+        laneView(frame, lane, {
+          start,
+          turn: along + step / 2,
+          middle: depth(lane) + size / 2,
+          size,
+        }),
       );
       along += step;
     }
     along += tail;
-    if (stage.lanes === standIns) {
-      pipes.push(
-        h("path", {
-          class: "link",
-          d: `M${at(gate - tail - step / 2, top + 2)}L${at(gate, top + 2)}`,
-        }),
-      );
-    }
-    marks.push(
+    const reach = Math.max(top + 16, depth(own[0]) + thickness(own[0]));
+    const link = `M${at(frame, gate - tail - step / 2, top + 1)}L${at(frame, gate, top + 1)}`;
+    gates.push(
+      isApart && h("path", { class: "link", d: link }),
       h(
         "g",
-        { class: `stage ${stage.state ?? ""}` },
-        h("path", { d: `M${at(gate, top - 4)}L${at(gate, reach + 4)}` }),
-        isTall
-          ? label(
-              trunk + 18,
-              gate + 4,
-              "title",
-              stage.name,
-              h("tspan", { class: "hint", dx: 8 }, stage.detail),
-            )
-          : [label(gate - 3, 16, "title", stage.name), label(gate - 3, 33, "hint", stage.detail)],
+        { class: `stage ${state ?? ""}` },
+        h("path", { d: `M${at(frame, gate, top - 4)}L${at(frame, gate, reach + 4)}` }),
+        caption(frame, gate, name, detail),
       ),
     );
   }
 
-  const reads = `${count(status.flow.reads)} /s`;
+  const reads = count(status.flow.reads);
   const told = lanes.map((lane) => `${lane.name} ${count(lane.rate)}`).join(", ");
   return h(
     "svg",
     {
-      key: String(isTall),
-      viewBox: `0 0 ${width} ${isTall ? along : end + 66}`,
+      viewBox: `0 0 ${width} ${isTall ? along - tail : end + 66}`,
       role: "img",
-      "aria-label": `Of ${count(status.flow.reads)} reads a second: ${told}.`,
+      "aria-label": `Of ${reads} reads a second: ${told}.`,
     },
     pipes,
-    marks,
-    isTall
-      ? label(top, 13, "title", "Reads", h("tspan", { class: "hint", dx: 8 }, reads))
-      : [label(0, 16, "title", "Reads"), label(0, 33, "hint", reads)],
+    gates,
+    caption(frame, isTall ? 9 : 2, "Reads", `${reads} /s`, top),
   );
 }
 

@@ -1,12 +1,12 @@
 // The tables of sources, caches, nodes and events.
 
 /** @import { View } from "./dom.js" */
-/** @import { Cache, Happening, Member, Source, Status } from "./types.js" */
+/** @import { Cache, Happening, Level, Member, Source, Status } from "./types.js" */
 import { audit, clear, degrade, warm } from "./actions.js";
 import { h } from "./dom.js";
 import { bytes, count, moment, percent, plural, span, words } from "./format.js";
 import { figure, Table } from "./table.js";
-import { badge, byHand, clipped, levels, meter, note, rowButton } from "./widgets.js";
+import { badge, byHand, clipped, levels, message, meter, note, rowButton } from "./widgets.js";
 
 /** @param {Cache | Source} subject */
 function modeBadge(subject) {
@@ -59,35 +59,27 @@ const sources = new Table({
   ],
 });
 
-/** @param {Cache} cache */
-const mismatchesOf = ({ audit, shadow }) => (audit?.mismatches ?? 0) + (shadow?.mismatches ?? 0);
+/** @typedef {Cache & {level: Level}} RatedCache With the level of its worst problem. */
 
-/** @param {Cache} cache */
-const troubleOf = (cache) =>
-  [
-    mismatchesOf(cache) || cache.warming?.failed,
-    byHand(cache),
-    cache.stopped,
-    cache.breakers_open,
-  ].findLastIndex(Boolean);
-
-/** @param {Cache} cache */
+/** @param {RatedCache} cache */
 function cacheState(cache) {
-  const { breakers_open, stopped, warming, filter, audit, shadow } = cache;
+  const { level, breakers_open, stopped, warming, filter, audit, shadow } = cache;
   const on = (/** @type {number} */ nodes) => (nodes > 1 ? ` on ${count(nodes)} nodes` : "");
   const wrong = (/** @type {number} */ n) => plural(n, "mismatch", "mismatches");
   const badges = [
     breakers_open > 0 && badge("error", `Breaker open${on(breakers_open)}`),
     stopped > 0 && badge("warning", `Not loading${on(stopped)}`),
     modeBadge(cache),
-    mismatchesOf(cache) > 0 && badge("warning", wrong(mismatchesOf(cache))),
+
     !!warming?.failed && badge("warning", `${count(warming.failed)} failed to warm`),
     warming?.is_running &&
       badge("notice", `Warming, ${count(warming.done)} of ${count(warming.keys)}`),
     shadow && badge("notice", "Shadow"),
   ];
   return [
-    states(badges.some(Boolean) ? badges : badge("healthy", "Serving")),
+    states(
+      badges.some(Boolean) ? badges : badge(level, level === "healthy" ? "Serving" : undefined),
+    ),
     filter &&
       note(
         filter.is_complete
@@ -100,7 +92,7 @@ function cacheState(cache) {
   ];
 }
 
-/** @type {Table<Cache>} */
+/** @type {Table<RatedCache>} */
 export const caches = new Table({
   id: "caches",
   title: "Caches",
@@ -184,7 +176,7 @@ const events = new Table({
   columns: [
     { title: "Time", kind: "name", cell: (e) => moment(e.time) },
     { title: "Level", kind: "text", cell: (e) => badge(e.level) },
-    { title: "Event", kind: "text", cell: (e) => h("p", { class: "message" }, e.text) },
+    { title: "Event", kind: "text", cell: (e) => message(e.text) },
     { title: "Node", kind: "text", cell: (e) => clipped(e.node, "muted") },
   ],
 });
@@ -197,10 +189,16 @@ const events = new Table({
  */
 const worstFirst = (rows, badness) => rows.toSorted((a, b) => badness(b) - badness(a));
 
+/** @param {Status} status @returns {RatedCache[]} */
+function rated({ caches, problems }) {
+  const worst = new Map(problems.toReversed().map(({ cache, level }) => [cache, level]));
+  return caches.map((cache) => ({ ...cache, level: worst.get(cache.name) ?? "healthy" }));
+}
+
 /** @param {Status} status */
 export const groupView = (status) => [
   sources.view(worstFirst(status.sources, (s) => levels.indexOf(s.level) + (byHand(s) ? 0.5 : 0))),
-  caches.view(worstFirst(status.caches, troubleOf)),
+  caches.view(worstFirst(rated(status), (c) => levels.indexOf(c.level) + (c.stopped ? 0.5 : 0))),
   nodes.view(
     worstFirst(status.nodes, (n) =>
       n.is_silent ? 9 : levels.indexOf(n.level) + (n.is_self ? 0.5 : 0),

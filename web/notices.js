@@ -5,7 +5,7 @@
 import { ApiError, get, messageOf, post } from "./api.js";
 import { byId, h, patch, repoll } from "./dom.js";
 import { count } from "./format.js";
-import { button, icon, note } from "./widgets.js";
+import { button, icon, message, note } from "./widgets.js";
 
 /**
  * @typedef {{level: Level, text: string, more?: View}} Outcome
@@ -85,7 +85,7 @@ function draw() {
       h(
         "div",
         {},
-        h("p", { class: "message" }, text),
+        message(text),
         h("div", { "aria-live": "off" }, job ? progress(text, job) : more),
       ),
       button(icon("close"), () => dismiss(id), { class: "quiet", "aria-label": "Dismiss" }),

@@ -1,12 +1,12 @@
 // The banner that says how the group is, what is wrong, and what would likely mend it.
 
 /** @import { View } from "./dom.js" */
-/** @import { Problem, Status } from "./types.js" */
+/** @import { Cache, Problem, Source, Status } from "./types.js" */
 import { clear, degrade, restore, warm } from "./actions.js";
 import { h, redraw } from "./dom.js";
 import { count, percent, plural, words } from "./format.js";
 import { caches, nodes } from "./group.js";
-import { badge, button, byHand, icon, note } from "./widgets.js";
+import { badge, button, byHand, icon, message, note } from "./widgets.js";
 
 const firstProblems = 3;
 let showsAll = false;
@@ -17,31 +17,28 @@ function fixes(problem, status) {
   const source = status.sources.find(({ name }) => name === problem.source);
   /** @type {(label: string, act: () => unknown) => View} */
   const fix = (label, act) => button(label, act, { key: label, class: "primary" });
-  const undo = (/** @type {string} */ mode) => `Undo ${words(mode).toLowerCase()}`;
+  /** @type {(kind: "cache" | "source", subject: Cache | Source) => View} */
+  const undo = (kind, subject) =>
+    fix(`Undo ${byHand(subject)?.replace("_", " ")}`, () => restore(kind, subject));
 
   if (cache) {
-    const mode = byHand(cache);
     const show = button("Show cache", () => caches.reveal(cache.name));
-    if (mode && /by hand/.test(problem.text))
-      return [fix(undo(mode), () => restore("cache", cache)), show];
-    if (/audit|mismatch|differ/.test(problem.text))
-      return [fix("Clear…", () => clear(cache)), show];
-    if (/warm/.test(problem.text) && cache.can_warm) return [fix("Warm…", () => warm(cache)), show];
-    if (mode) return [fix(undo(mode), () => restore("cache", cache)), show];
+    if (problem.text.endsWith("by hand") && byHand(cache)) {
+      // A cache reports the mode that it has from its source as its own.
+      const isInherited = source && byHand(source) === byHand(cache);
+      return [isInherited ? undo("source", source) : undo("cache", cache), show];
+    }
+    if (problem.text.startsWith("an audit")) return [fix("Clear…", () => clear(cache)), show];
+    if (problem.text.includes("is not warm")) return [fix("Warm…", () => warm(cache)), show];
     return [cache.breakers_open > 0 && fix("Degrade…", () => degrade("cache", cache)), show];
   }
   if (source) {
-    const mode = byHand(source);
-    return [
-      mode
-        ? fix(undo(mode), () => restore("source", source))
-        : source.level !== "healthy" && fix("Degrade…", () => degrade("source", source)),
-      button("Show its caches", () => caches.reveal(source.name)),
-    ];
+    const stop = source.level !== "healthy" && fix("Degrade…", () => degrade("source", source));
+    const show = button("Show its caches", () => caches.reveal(source.name));
+    return [byHand(source) ? undo("source", source) : stop, show];
   }
-  return button("Show nodes", () =>
-    nodes.reveal(problem.nodes.length === 1 ? problem.nodes[0] : ""),
-  );
+  const only = problem.nodes.length === 1 ? problem.nodes[0] : "";
+  return button("Show nodes", () => nodes.reveal(only));
 }
 
 /** @param {string[]} names @param {number} all */
@@ -88,12 +85,7 @@ export function verdictView(status, isOld) {
       // Its text has figures that change with each poll.
       { key: JSON.stringify([problem.source, problem.cache]) },
       badge(problem.level),
-      h(
-        "div",
-        {},
-        h("p", { class: "message" }, problem.text),
-        where(problem.nodes, status.nodes.length),
-      ),
+      h("div", {}, message(problem.text), where(problem.nodes, status.nodes.length)),
       h("div", { class: "fixes" }, fixes(problem, status)),
     );
   return h(

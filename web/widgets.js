@@ -28,7 +28,7 @@ export const icon = (name) =>
 
 /** @param {Level} level */
 export const badge = (level, text = words(level)) =>
-  h("span", { class: `badge ${level}` }, icon(level), text);
+  h("span", { key: level, class: `badge ${level}` }, icon(level), text);
 
 /** @type {(label: View, onclick: () => unknown, more?: Attributes) => View} */
 export const button = (label, onclick, more) =>
@@ -48,6 +48,10 @@ export const clipped = (text, kind = "") =>
 
 /** @param {View[]} text */
 export const note = (...text) => h("span", { class: "note" }, text);
+
+/** A long one scrolls, also by keyboard. @param {string} text */
+export const message = (text) =>
+  h("p", text.length > 240 ? { class: "long", tabindex: 0 } : {}, text);
 
 /** A bar beside a figure that says the same. @param {number} part @param {number} all */
 export const meter = (part, all) =>
