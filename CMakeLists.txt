@@ -50,7 +50,7 @@ endif()
 
 if(NOT LEVEE_LOCAL_ONLY)
   find_package(fmt REQUIRED)
-  foreach(folder key net resp redis shared coherence hot log source follow config engine)
+  foreach(folder key net resp redis shared coherence hot log source follow config engine admin)
     add_subdirectory(src/${folder})
   endforeach()
 endif()

@@ -62,7 +62,7 @@ class Cache {
   /// the older value, from any tier or from a load that was already under way.
   Ack invalidate(KeyView key) const {
     if (!own().only_erases()) return invalidate_many({key});
-    space_->erase(Entries::ref(*space_, key));
+    own().erase(Entries::ref(*space_, key));
     return Ack::done;
   }
 

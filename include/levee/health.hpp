@@ -67,6 +67,27 @@ struct BigValue {
   std::size_t bytes = 0;
 };
 
+/// Of entries with their source, since the cache was made.
+struct Comparisons {
+  std::uint64_t checked = 0;
+  /// Of those that differed, the ones that were still there after `max_staleness`, and the rest.
+  std::uint64_t mismatches = 0;
+  std::uint64_t in_flight = 0;
+};
+
+struct AuditStatus {
+  Comparisons found{};
+  /// Empty unless the last audit found a mismatch.
+  std::string trouble{};
+};
+
+/// What caching would have given.
+struct ShadowStatus {
+  Comparisons found{};
+  /// Of the reads, which `Stats` counts as misses.
+  std::uint64_t hits = 0;
+};
+
 struct CacheHealth {
   /// Its own mode, or else its source's.
   Degrade by_hand = Degrade::off;
@@ -78,6 +99,8 @@ struct CacheHealth {
   std::optional<FilterStatus> filter{};
   /// The 100 largest over `warn_value_size`, largest first.
   std::vector<BigValue> big_values{};
+  std::optional<AuditStatus> audit{};
+  std::optional<ShadowStatus> shadow{};
 };
 
 /// Something that whoever runs the node should hear of.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <levee/admin.hpp>
 #include <levee/cache.hpp>
 #include <levee/clock.hpp>
 #include <levee/codec.hpp>

@@ -90,6 +90,8 @@ class Node {
   Ack degrade(const std::string& source, Degrade to) const;
 
  private:
+  friend class Admin;
+
   void add(const std::string& name, CacheOptions options, const detail::Binding& binding);
   std::shared_ptr<detail::Loader> open(const std::string& name, CacheOptions options,
                                        const detail::EntryType& type, detail::Binding binding,

@@ -21,6 +21,8 @@ namespace levee {
 
 /// Where values come from, and how hard Levee may press it.
 struct SourceOptions {
+  bool operator==(const SourceOptions&) const = default;
+
   /// `sqlite:PATH`, `postgresql://`, `mysql://`, `http://` or `https://`. Leave it empty for a
   /// budget that the app's own loaders share.
   std::string url{};
@@ -53,6 +55,8 @@ struct SourceOptions {
 
 /// Which keys of a cache a change to a row invalidates. With neither member set, all of them.
 struct Dependency {
+  bool operator==(const Dependency&) const = default;
+
   /// For each placeholder, the row's column that it equals.
   std::map<std::string, std::string> columns{};
   /// A SELECT of the keys' parts, in which `:name` stands for a column of the row.
@@ -69,6 +73,8 @@ enum class Priority : std::uint8_t { low, normal, essential };
 
 /// A lifetime that depends on a member of the value's JSON.
 struct TtlBy {
+  bool operator==(const TtlBy&) const = default;
+
   std::string column{};
   /// By its value, with `ttl` for any other. If empty, the column holds the lifetime in seconds.
   std::map<std::string, Duration> values{};
@@ -76,6 +82,8 @@ struct TtlBy {
 
 /// The keys to load before they are read. Set one member.
 struct Warm {
+  bool operator==(const Warm&) const = default;
+
   bool all = false;
   /// As the cache's pattern spells them or, without one, their parts with colons between.
   std::vector<std::string> keys{};
@@ -84,6 +92,8 @@ struct Warm {
 };
 
 struct CacheOptions {
+  bool operator==(const CacheOptions&) const = default;
+
   /// The pattern of this cache's keys, such as `user:{id}`.
   std::string key{};
   /// The name of a source. An app's loader that names none gets one of its own, with the defaults.
@@ -147,6 +157,10 @@ struct CacheOptions {
   std::size_t warn_value_size = 10'000;
   /// Larger values are served and not kept.
   std::optional<std::size_t> max_value_size{};
+  /// Compares 100 entries with the source this often.
+  std::optional<Duration> audit_every{};
+  /// Every read goes to the source, and the cache only measures what it would have answered.
+  bool shadow = false;
 };
 
 /// Whether it is one that an app fills in Redis by itself, through a server.
@@ -158,6 +172,8 @@ enum class ReadFrom : std::uint8_t { primary, replicas };
 
 /// The store and the log that make nodes one group.
 struct SharedOptions {
+  bool operator==(const SharedOptions&) const = default;
+
   /// `redis://`, `rediss://`, `redis+sentinel://`, `redis+cluster://` or `memcached://`. Without it
   /// the node stands alone.
   std::string url{};

@@ -11,8 +11,8 @@
 #include "config/units.hpp"
 #include "engine/group/advice.hpp"
 #include "follow/feed.hpp"
+#include "net/url.hpp"
 #include "source/url.hpp"
-#include "text/names.hpp"
 
 namespace levee::cli {
 namespace {
@@ -61,7 +61,7 @@ void check(const std::filesystem::path& file) {
   std::vector<std::string> shared_advice;
   try {
     for (const auto& [name, cache] : node.engine->aside_caches())
-      node.engine->watch_aside_cache(name, nullptr);
+      node.engine->open_aside_cache(name, nullptr);
     advice = node.engine->advice();
     shared_advice = engine::advise_on(config.node.shared);
   } catch (const OptionError& error) {
@@ -79,7 +79,7 @@ void check(const std::filesystem::path& file) {
   if (!config.node.shared.url.empty())
     report(fmt::format("shared: reachable, in namespace {}", config.node.shared.name_space),
            shared_advice);
-  if (text::lower(config.node.shared.url).starts_with("redis")) {
+  if (net::is_redis(config.node.shared.url)) {
     fmt::print(
         "  scripts can reach Levee's own keys unless Redis stops them; for each app's user, run:\n "
         "   ACL SETUSER NAME resetkeys {}\n",

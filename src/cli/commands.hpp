@@ -6,14 +6,14 @@
 #include <string>
 #include <vector>
 
-#include "net/address.hpp"
+#include "config/server.hpp"
 
 // The program's commands. Each throws OptionError for a configuration or a database that cannot
 // work, and any other exception for a failure.
 
 namespace levee::cli {
 
-void demo(const net::Address& listen);
+void demo(const config::ServerOptions& options);
 
 struct InitOptions {
   /// A path or a URL.

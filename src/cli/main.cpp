@@ -7,20 +7,19 @@
 #include <system_error>
 
 #include <fmt/format.h>
-#include <spdlog/sinks/stdout_color_sinks.h>
-#include <spdlog/spdlog.h>
 #include <CLI/CLI.hpp>
 #include <levee/error.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/failure.hpp"
+#include "cli/logging.hpp"
+#include "cli/remote/usage.hpp"
 #include "config/units.hpp"
 #include "text/names.hpp"
 #include "text/numbers.hpp"
 
 namespace levee::cli {
 namespace {
-
-enum ExitCode : std::uint8_t { success = 0, failure = 1, bad_usage = 2, bad_configuration = 3 };
 
 /// Adds an option whose text goes to `read`, which throws std::invalid_argument to refuse it.
 template <class Read>
@@ -38,23 +37,32 @@ CLI::Option* add_parsed(CLI::App& command, const std::string& name, const std::s
 bool is_url(const std::string& word) { return word.find("://") != std::string::npos; }
 
 struct Arguments {
-  net::Address listen{.host = "127.0.0.1", .port = 6380};
+  config::ServerOptions demonstration;
   InitOptions initial;
   std::string file = "levee.toml";
   SimulateOptions simulation;
 };
 
-void add_demo(CLI::App& app, net::Address& listen) {
-  CLI::App& command = *app.add_subcommand("demo", "Serve a generated shop, with traffic on it");
-  add_parsed(command, "--listen", "Where to listen; port 0 picks a free one",
-             [&listen](const std::string& text) {
-               listen = net::Address::parse(text);
-               if (listen.is_local()) return;
-               throw std::invalid_argument("the demo has no password; use 127.0.0.1 or unix:PATH");
-             })
-      ->type_name("ADDRESS")
-      ->default_str(listen.to_string());
-  command.callback([&listen] { demo(listen); });
+void add_demo(CLI::App& app, config::ServerOptions& options) {
+  CLI::App& command =
+      *app.add_subcommand("demo", "Serve a generated shop, with traffic on it and a dashboard");
+  const auto add_address = [&](const char* name, const char* help, auto& address,
+                               const net::Address& usual) {
+    add_parsed(
+        command, name, help,
+        [&address](const std::string& text) {
+          const net::Address given = net::Address::parse(text);
+          if (!given.is_local())
+            throw std::invalid_argument("the demo has no password; use 127.0.0.1 or unix:PATH");
+          address = given;
+        })
+        ->type_name("ADDRESS")
+        ->default_str(usual.to_string());
+  };
+  add_address("--listen", "Where to listen; port 0 picks a free one", options.listen,
+              options.listen);
+  add_address("--admin", "The same for the dashboard", options.admin, options.admin_address());
+  command.callback([&options] { demo(options); });
 }
 
 void add_init(CLI::App& app, InitOptions& options) {
@@ -111,7 +119,7 @@ std::string usage_error(const CLI::App* app, const CLI::Error& error) {
   // A URL in the wrong place would be quoted, password and all.
   const std::vector<std::string> extras = app->remaining(true);
   if (std::ranges::any_of(extras, is_url))
-    return "levee: a URL goes once, after init\nSee 'levee --help'.\n";
+    return "levee: a URL goes once, after init or --admin\nSee 'levee --help'.\n";
   if (!app->get_subcommands().empty()) {
     return fmt::format("levee: {}\nSee 'levee {} --help'.\n", error.what(),
                        app->get_subcommands().front()->get_name());
@@ -127,26 +135,28 @@ std::string usage_error(const CLI::App* app, const CLI::Error& error) {
 }
 
 int run(int argc, char** argv) {
-  spdlog::set_default_logger(spdlog::stderr_color_mt("levee"));
-  spdlog::set_pattern("%Y-%m-%d %H:%M:%S.%e %^%l%$ %v");
-
+  start_logging(config::LogFormat::text);
   CLI::App app("Levee keeps read load off a database. It speaks the Redis protocol.", "levee");
   app.set_version_flag("--version", "levee " LEVEE_VERSION);
   app.require_subcommand(1);
   app.failure_message(usage_error);
 
   Arguments arguments;
-  add_demo(app, arguments.listen);
+  add_demo(app, arguments.demonstration);
   add_init(app, arguments.initial);
   add_file_command(app, "check", "Validate a configuration and say what to change", arguments.file,
                    check);
-  add_file_command(app, "serve", "Run a node until SIGTERM or Ctrl-C", arguments.file, serve);
+  add_file_command(app, "serve", "Run a node until SIGTERM or Ctrl-C; SIGHUP reloads its file",
+                   arguments.file, serve);
   add_simulate(app, arguments.simulation);
+  add_remote_commands(app);
   app.footer(
       "To serve your own database:\n"
       "  levee init shop.db > levee.toml\n"
       "  levee serve\n\n"
-      "Exit codes: 0 success, 1 failure, 2 bad command line, 3 bad configuration or database.");
+      "Exit codes: 0 success, 1 failure, 2 bad command line, 3 bad configuration or database,\n"
+      "4 the group is unwell or an audit found a mismatch, 5 no node answers, 6 applied only on "
+      "that node.");
 
   try {
     app.parse(argc, argv);
@@ -166,8 +176,11 @@ int main(int argc, char** argv) {
   using namespace levee::cli;
   try {
     return run(argc, argv);
+  } catch (const Failure& error) {
+    if (*error.what() != '\0') report_failure(error.what());
+    return error.code;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "levee: %s\n", error.what());
+    report_failure(error.what());
     return dynamic_cast<const levee::OptionError*>(&error) != nullptr ? bad_configuration : failure;
   }
 }

@@ -8,6 +8,9 @@
 
 namespace levee::cli {
 
+/// Throws OptionError naming the file and the line.
+config::Config load_to_serve(const std::filesystem::path& file);
+
 /// A configuration file and the engine that it describes.
 struct ConfiguredNode {
   /// A node that does not serve joins no group, and logs nothing.

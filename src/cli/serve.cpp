@@ -1,19 +1,20 @@
 #include <spdlog/spdlog.h>
 
+#include "cli/admin_port.hpp"
 #include "cli/commands.hpp"
 #include "cli/node.hpp"
 #include "cli/service.hpp"
+#include "engine/alerts.hpp"
 #include "engine/keyspace.hpp"
 #include "server/server.hpp"
 #include "source/trip.hpp"
-#include "text/names.hpp"
 
 namespace levee::cli {
 namespace {
 
 void log_progress(const engine::TextCache& cache) {
   const CacheHealth health = cache.loader->health();
-  const std::string name = text::on_one_line(cache.name);
+  const std::string& name = cache.name;
   if (health.warming && health.warming->is_running) {
     spdlog::info("warming cache '{}': {} of {} keys", name, health.warming->done,
                  health.warming->keys);
@@ -41,21 +42,48 @@ bool await_ready(const Service& service, const engine::Keyspace& keyspace) {
   return true;
 }
 
+void reload(const std::filesystem::path& file, const config::Config& first, server::Server& server,
+            AdminPort& admin) {
+  const config::Config config = load_to_serve(file);
+  try {
+    config.check_reloadable(first);
+    const std::optional<admin::Gate> gate = AdminPort::gate_for(config.server);
+    server.reload(config.server, config.node);
+    if (gate) admin.service->set_gate(*gate);
+  } catch (const OptionError& error) {
+    throw config.locate(error);
+  }
+}
+
 }  // namespace
 
 void serve(const std::filesystem::path& file) {
-  const Service service;
+  const Service service(Service::Hangup::reload);
   const ConfiguredNode node(file);
-  if (!await_ready(service, engine::Keyspace(*node.engine))) return spdlog::info("stopped");
+  // The admin port goes first, since its requests may use the server.
   std::optional<server::Server> started;
+  AdminPort admin(*node.engine, node.config.server);
+  if (!await_ready(service, engine::Keyspace(*node.engine))) return spdlog::info("stopped");
   try {
     started.emplace(node.config.server, *node.engine);
   } catch (const OptionError& error) {
     throw node.config.locate(error);
   }
   server::Server& server = *started;
+  admin.is_ready = true;
   spdlog::info("listening on {}", server.address().to_string());
-  service.wait_for_stop();
+  while (service.await_reload()) {
+    try {
+      reload(file, node.config, server, admin);
+      node.engine->alerts().raise({.text = "the configuration is reloaded"});
+    } catch (const std::exception& error) {
+      node.engine->alerts().raise(
+          {.level = Level::error,
+           .text = fmt::format("the old configuration stays, as the new one is refused: {}",
+                               error.what())});
+    }
+  }
+  admin.is_ready = false;
   spdlog::info("finishing the requests in progress");
   if (const auto cut = server.stop(); cut > 0) {
     spdlog::warn("closed {} connections that had not finished in time", cut);

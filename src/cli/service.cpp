@@ -7,7 +7,7 @@
 
 namespace levee::cli {
 
-Service::Service() {
+Service::Service(Hangup hangup) {
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
@@ -23,15 +23,18 @@ Service::Service() {
   sigaddset(&stop_signals_, SIGTERM);
   sigaddset(&stop_signals_, SIGINT);
   // A blocked signal is delivered even if it is ignored, which would defeat nohup.
-  struct sigaction hangup{};
-  sigaction(SIGHUP, nullptr, &hangup);
-  if (hangup.sa_handler != SIG_IGN) sigaddset(&stop_signals_, SIGHUP);
-  pthread_sigmask(SIG_BLOCK, &stop_signals_, nullptr);
+  struct sigaction before{};
+  sigaction(SIGHUP, nullptr, &before);
+  if (hangup == Hangup::stop && before.sa_handler != SIG_IGN) sigaddset(&stop_signals_, SIGHUP);
+  all_signals_ = stop_signals_;
+  if (hangup == Hangup::reload) sigaddset(&all_signals_, SIGHUP);
+  pthread_sigmask(SIG_BLOCK, &all_signals_, nullptr);
 }
 
-void Service::wait_for_stop() const {
+bool Service::await_reload() const {
   int received = 0;
-  sigwait(&stop_signals_, &received);
+  sigwait(&all_signals_, &received);
+  return sigismember(&stop_signals_, received) == 0;
 }
 
 bool Service::stops_within(Duration time) const {

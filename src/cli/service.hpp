@@ -10,14 +10,19 @@ namespace levee::cli {
 /// ignored, and requests to stop are held until asked for. Make it before any thread starts.
 class Service {
  public:
-  Service();
+  /// What SIGHUP asks for.
+  enum class Hangup : bool { stop, reload };
 
-  void wait_for_stop() const;
+  explicit Service(Hangup hangup = Hangup::stop);
+
+  /// False if it is a request to stop.
+  [[nodiscard]] bool await_reload() const;
   /// Whether a request to stop came within `time`.
   [[nodiscard]] bool stops_within(Duration time) const;
 
  private:
   sigset_t stop_signals_{};
+  sigset_t all_signals_{};
 };
 
 }  // namespace levee::cli

@@ -1,76 +1,30 @@
 #include "cli/trace.hpp"
 
-#include <cerrno>
-#include <fstream>
-#include <iostream>
 #include <stdexcept>
 #include <string_view>
-#include <system_error>
 #include <unordered_map>
 
-#include <fmt/format.h>
+#include "cli/key_lines.hpp"
 
 namespace levee::cli {
-namespace {
 
-constexpr std::size_t longest_line = 65'536;
-constexpr std::size_t most_reads = 1'000'000'000;
-
-std::string_view key_in(std::string_view line) {
-  if (constexpr std::string_view mark = "\xEF\xBB\xBF"; line.starts_with(mark)) {
-    line.remove_prefix(mark.size());
-  }
-  if (line.find('\0') != std::string_view::npos || line.starts_with("\x1F\x8B") ||
-      line.starts_with("\x28\xB5\x2F\xFD") || line.starts_with("BZh91AY")) {
-    throw std::invalid_argument(
-        "this is not plain text; if it is compressed or UTF-16, pipe it through zcat, xzcat or "
-        "iconv to: levee simulate -");
-  }
-  line = line.substr(0, line.find_last_not_of("\r\n") + 1);
-  if (line.find('\r') != std::string_view::npos) {
-    throw std::invalid_argument("lines must end in LF or CRLF, not in CR alone");
-  }
-  return line.find_first_not_of(" \t") == std::string_view::npos ? "" : line;
-}
-
-Trace read_keys(std::istream& input, const std::string& name) {
+Trace Trace::read(const std::string& name) {
+  constexpr std::size_t most_reads = 1'000'000'000;
   Trace trace;
   std::unordered_map<std::string, std::uint32_t> numbers;
   std::size_t key_bytes = 0;
-  std::string buffer(longest_line + 1, '\0');
-  for (std::size_t line = 1; input.good(); ++line) {
-    input.getline(buffer.data(), std::ssize(buffer));
-    if (input.bad()) throw std::system_error(errno, std::generic_category(), "cannot read " + name);
-    try {
-      const auto size = static_cast<std::size_t>(input.gcount()) - (input.good() ? 1 : 0);
-      const std::string_view key = key_in({buffer.data(), size});
-      if (input.fail() && !input.eof()) throw std::invalid_argument("the key is over 64 KiB");
-      if (key.empty()) continue;
-      if (trace.reads.size() == most_reads) throw std::invalid_argument("over a billion reads");
-      const auto [entry, is_new] =
-          numbers.try_emplace(std::string(key), static_cast<std::uint32_t>(numbers.size()));
-      trace.reads.push_back(entry->second);
-      if (is_new) key_bytes += key.size();
-    } catch (const std::invalid_argument& error) {
-      throw std::runtime_error(fmt::format("{}:{}: {}", name, line, error.what()));
-    }
-  }
-  if (numbers.empty()) throw std::runtime_error(name + " holds no keys");
+  read_key_lines(name, [&](std::string_view key) {
+    if (trace.reads.size() == most_reads) throw std::invalid_argument("over a billion reads");
+    const auto [entry, is_new] =
+        numbers.try_emplace(std::string(key), static_cast<std::uint32_t>(numbers.size()));
+    trace.reads.push_back(entry->second);
+    if (is_new) key_bytes += key.size();
+  });
+  if (numbers.empty())
+    throw std::runtime_error((name == "-" ? "standard input" : name) + " holds no keys");
   trace.distinct_keys = numbers.size();
   trace.mean_key_size = (key_bytes + numbers.size() - 1) / numbers.size();
   return trace;
-}
-
-}  // namespace
-
-Trace Trace::read(const std::string& name) {
-  if (name == "-") {
-    std::ios::sync_with_stdio(false);  // or std::cin reads a byte at a time
-    return read_keys(std::cin, "standard input");
-  }
-  std::ifstream file(name, std::ios::binary);
-  if (!file) throw std::system_error(errno, std::generic_category(), "cannot read " + name);
-  return read_keys(file, name);
 }
 
 }  // namespace levee::cli

@@ -9,7 +9,7 @@ namespace levee::cli {
 
 /// A sequence of reads. Each distinct key has a number.
 struct Trace {
-  /// Reads one key a line from a file, or from standard input for `-`. Blank lines are skipped.
+  /// As `read_key_lines` does.
   static Trace read(const std::string& name);
 
   std::vector<std::uint32_t> reads;

@@ -30,7 +30,7 @@ struct Event {
   enum class Kind : std::uint8_t {
     key = 1,        ///< Of `cache`, `id` is invalid.
     tag = 2,        ///< All that has the tag `id` is.
-    clear = 3,      ///< All of `cache` is, or with none, everything. With a `number`, only perhaps.
+    clear = 3,      ///< All of `cache` is, or with none, everything. With `number` 1, only perhaps.
     strays = 4,     ///< The keys of `cache` that no row spells are.
     fade = 5,       ///< The entries of `cache` end one by one over `span`. `number` names the fade.
     faded = 6,      ///< That fade, which began at `start`, is over.
@@ -41,6 +41,9 @@ struct Event {
     hot = 11,  ///< The key `id` is hot for `span`, until `number` on the log's clock. With no span,
                ///< it is not.
   };
+
+  /// The `number` of a `key` or a `clear` that a followed commit has caused.
+  static constexpr std::uint64_t by_commit = 2;
 
   /// A clear for want of knowing what has changed.
   static Event doubt(std::string cache) { return {Kind::clear, std::move(cache), "", 1}; }

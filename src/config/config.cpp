@@ -4,6 +4,7 @@
 #include <array>
 #include <cerrno>
 #include <fstream>
+#include <ranges>
 #include <stdexcept>
 #include <system_error>
 #include <utility>
@@ -13,6 +14,7 @@
 #include "config/document.hpp"
 #include "config/upkeep.hpp"
 #include "config/value.hpp"
+#include "net/url.hpp"
 #include "text/names.hpp"
 
 namespace levee::config {
@@ -35,6 +37,24 @@ constexpr auto server_settings = std::to_array<Setting<Config>>({
     {"memory", [](auto& c, const Value& v) { c.node.memory = v.size(); }},
     {"state_dir", [](auto& c, const Value& v) { c.node.state_dir = v.path(); }},
     {"webhook", [](auto& c, const Value& v) { c.node.webhook = v.text(); }},
+    {"admin",
+     [](auto& c, const Value& v) {
+       v.is_false() ? void(c.server.has_admin = false) : void(c.server.admin = v.address());
+     }},
+    {"admin_token", [](auto& c, const Value& v) { c.server.admin_token = v.password(); }},
+    {"admin_hosts", [](auto& c, const Value& v) { c.server.admin_hosts = v.texts(); }},
+    {"tls_cert", [](auto& c, const Value& v) { c.server.tls_cert = v.path(); }},
+    {"tls_key", [](auto& c, const Value& v) { c.server.tls_key = v.path(); }},
+    {"log_format", [](auto& c, const Value& v) { c.server.log_format = v.log_format(); }},
+});
+
+constexpr auto user_settings = std::to_array<Setting<User>>({
+    {"password", [](auto& u, const Value& v) { u.password = v.password(); }},
+    {"caches",
+     [](auto& u, const Value& v) {
+       std::ranges::move(v.texts(), std::inserter(u.caches, u.caches.end()));
+     }},
+    {"rights", [](auto& u, const Value& v) { u.rights = v.rights(); }},
 });
 
 constexpr auto shared_settings = std::to_array<Setting<SharedOptions>>({
@@ -96,6 +116,8 @@ constexpr auto cache_settings = std::to_array<Setting<CacheOptions>>({
     {"warm_every", [](auto& c, const Value& v) { c.warm_every = v.duration(); }},
     {"warn_value_size", [](auto& c, const Value& v) { c.warn_value_size = v.size(); }},
     {"max_value_size", [](auto& c, const Value& v) { c.max_value_size = v.size(); }},
+    {"audit_every", [](auto& c, const Value& v) { c.audit_every = v.duration(); }},
+    {"shadow", [](auto& c, const Value& v) { c.shadow = v.boolean(); }},
 });
 
 constexpr auto hot_settings = std::to_array<Setting<HotRule>>({
@@ -115,12 +137,13 @@ std::vector<std::string_view> names_of(const Settings& settings) {
 
 /// The error for a name that is not among those `allowed` where it stands.
 OptionError unknown(const Path& path, const std::vector<std::string_view>& allowed) {
-  const std::array<std::pair<const char*, std::vector<std::string_view>>, 5> tables{{
+  const std::array<std::pair<const char*, std::vector<std::string_view>>, 6> tables{{
       {"[server]", names_of(server_settings)},
       {"[source.NAME]", names_of(source_settings)},
       {"[cache.NAME]", names_of(cache_settings)},
       {"[shared]", names_of(shared_settings)},
       {"[[hot]]", names_of(hot_settings)},
+      {"[user.NAME]", names_of(user_settings)},
   }};
   const std::string& name = path.back();
   for (const auto& [header, names] : tables) {
@@ -159,8 +182,10 @@ class Walker {
         read_named(node, path, cache_settings, config.node.caches);
       } else if (path[0] == "hot") {
         read_rules(node, path, config.node.hot);
+      } else if (path[0] == "user") {
+        read_named(node, path, user_settings, config.server.users);
       } else {
-        throw unknown(path, {"server", "shared", "source", "cache", "hot"});
+        throw unknown(path, {"server", "shared", "source", "cache", "hot", "user"});
       }
     });
   }
@@ -196,9 +221,9 @@ class Walker {
                       path);
   }
 
-  template <class Settings, class Options>
+  template <class Settings, class Named>
   void read_named(const toml::node& group, const Path& kind, const Settings& settings,
-                  std::map<std::string, Options>& named) {
+                  Named& named) {
     const std::string header = fmt::format("[{}.NAME]", kind[0]);
     for_each(table_of(group, kind, header), kind, [&](const Path& path, const toml::node& node) {
       read_settings(table_of(node, path, header), path, settings, named[path.back()]);
@@ -237,19 +262,25 @@ class Walker {
   std::map<Path, std::size_t>& lines_;
 };
 
+toml::table admin_part_of(const toml::table& document) {
+  toml::table server;
+  for (const char* name : {"admin", "admin_token", "password", "tls_cert"}) {
+    if (const toml::node* const node = document["server"][name].node()) server.insert(name, *node);
+  }
+  if (server.contains("admin_token")) server.erase("password");
+  return toml::table{{"server", std::move(server)}};
+}
+
 }  // namespace
 
-Config Config::parse(std::string_view text, const std::filesystem::path& file) {
-  const toml::table document = parse_document(text, file);
+Config Config::parse(std::string_view text, const std::filesystem::path& file, Part part) {
+  toml::table document = parse_document(text, file);
+  if (part == Part::admin) document = admin_part_of(document);
   Config config;
   config.file_ = file;
   try {
     Walker(file.parent_path(), config.lines_).read(document, config);
-    if (!config.server.listen.is_local() && !config.server.password) {
-      throw OptionError(
-          R"(other machines can reach this address; add password = "${LEVEE_PASSWORD}" to [server])",
-          {"server", "listen"});
-    }
+    if (part == Part::all) config.check_access();
   } catch (const OptionError& error) {
     throw config.locate(OptionError(
         fmt::format("{}: {}", fmt::join(error.setting(), "."), error.what()), error.setting()));
@@ -257,12 +288,61 @@ Config Config::parse(std::string_view text, const std::filesystem::path& file) {
   return config;
 }
 
+void Config::check_access() const {
+  const auto require = [](bool holds, const Path& setting, const std::string& complaint) {
+    if (!holds) throw OptionError(complaint, setting);
+  };
+  require(
+      server.listen.is_local() || server.needs_login(), {"server", "listen"},
+      R"(other machines can reach this address; add password = "${LEVEE_PASSWORD}" to [server])");
+  const bool is_guarded = !server.admin || !server.token().empty();
+  constexpr const char* add_token = R"(; add admin_token = "${LEVEE_TOKEN}" to [server])";
+  require(is_guarded || server.admin->is_local(), {"server", "admin"},
+          std::string("other machines can reach this address") + add_token);
+  require(!server.has_admin || server.users.empty() || !server.token().empty(), {"user"},
+          std::string("the admin port would let anyone do what users may not") + add_token +
+              ", or admin = false");
+  require(!server.admin || server.admin != server.listen ||
+              (server.listen.port == 0 && !server.listen.is_unix()),
+          {"server", "admin"}, "it is the same as listen");
+  for (const auto& [name, user] : server.users) {
+    require(name != "default", {"user", name}, "this user's password is the one under [server]");
+    require(!user.password.empty(), {"user", name}, "password is missing");
+    for (const std::string& cache : user.caches) {
+      if (node.caches.contains(cache)) continue;
+      throw OptionError(fmt::format("there is no cache '{}'{}", cache,
+                                    text::did_you_mean(cache, std::views::keys(node.caches))),
+                        {"user", name, "caches"});
+    }
+  }
+}
+
+void Config::check_reloadable(const Config& running) const {
+  const ServerOptions& old = running.server;
+  const std::array<std::pair<Path, bool>, 8> fixed{{
+      {{"server", "listen"}, server.listen == old.listen},
+      {{"server", "admin"},
+       server.has_admin == old.has_admin && server.admin_address() == old.admin_address()},
+      {{"server", "tls_cert"}, server.tls_cert.empty() == old.tls_cert.empty()},
+      {{"server", "threads"}, server.threads == old.threads},
+      {{"server", "log_format"}, server.log_format == old.log_format},
+      {{"server", "memory"}, node.memory == running.node.memory},
+      {{"server", "state_dir"}, node.state_dir == running.node.state_dir},
+      {{"shared"}, node.shared == running.node.shared},
+  }};
+  for (const auto& [setting, is_same] : fixed) {
+    if (!is_same)
+      throw OptionError(fmt::format("{}: this change takes a restart", fmt::join(setting, ".")),
+                        setting);
+  }
+}
+
 void Config::check_aside_caches() const {
   constexpr auto usable =
       std::to_array<std::string_view>({"key", "jitter", "max_staleness", "depends_on"});
   for (const auto& [path, line] : lines_) {
     if (path.size() < 2 || path[0] != "cache" || !has_no_source(node.caches.at(path[1]))) continue;
-    if (!text::lower(node.shared.url).starts_with("redis"))
+    if (!net::is_redis(node.shared.url))
       throw OptionError(fmt::format("cache '{}': source is missing: name the source to read from, "
                                     "or add a [shared] Redis for the app to fill",
                                     path[1]),
@@ -278,11 +358,12 @@ OptionError Config::locate(const OptionError& error) const {
   // A setting that was left out is placed at the header of its table.
   Path path = error.setting();
   while (!path.empty() && !lines_.contains(path)) path.pop_back();
-  const std::string line = path.empty() ? "" : fmt::format(":{}", lines_.at(path));
+  const std::string line =
+      path.empty() || lines_.at(path) == 0 ? "" : fmt::format(":{}", lines_.at(path));
   return OptionError(fmt::format("{}{}: {}", file_.string(), line, error.what()), error.setting());
 }
 
-Config load(const std::filesystem::path& file) {
+Config load(const std::filesystem::path& file, Config::Part part) {
   std::ifstream stream(file, std::ios::binary);
   std::string text(max_file_size + 1, '\0');
   if (stream) stream.read(text.data(), std::ssize(text));
@@ -291,7 +372,7 @@ Config load(const std::filesystem::path& file) {
         fmt::format("cannot read {}: {}", file.string(), std::generic_category().message(errno)));
   }
   text.resize(static_cast<std::size_t>(stream.gcount()));
-  return Config::parse(text, file);
+  return Config::parse(text, file, part);
 }
 
 }  // namespace levee::config

@@ -11,24 +11,18 @@
 #include <levee/error.hpp>
 #include <levee/options.hpp>
 
-#include "net/address.hpp"
+#include "config/server.hpp"
 
 namespace levee::config {
 
-/// The `[server]` table, less what belongs to the node.
-struct ServerOptions {
-  net::Address listen{.host = "127.0.0.1", .port = 6380};
-  /// Required unless `listen` is local.
-  std::optional<std::string> password{};
-  /// By default, the cores that the process may use.
-  std::optional<std::size_t> threads{};
-  std::size_t max_connections = 10'000;
-};
-
 class Config {
  public:
+  /// A client of the admin port reads only how to reach that, and so needs no other secret.
+  enum class Part : bool { all, admin };
+
   /// Reads the text of `file`. Throws OptionError naming the file, the line and the cause.
-  static Config parse(std::string_view text, const std::filesystem::path& file);
+  static Config parse(std::string_view text, const std::filesystem::path& file,
+                      Part part = Part::all);
 
   ServerOptions server;
   NodeOptions node;
@@ -36,15 +30,21 @@ class Config {
   /// Throws OptionError if a cache with no source has no Redis, or a setting that needs a source.
   void check_aside_caches() const;
 
+  /// Throws OptionError naming a setting that differs from `running`'s and cannot change in a
+  /// reload.
+  void check_reloadable(const Config& running) const;
+
   /// `error` again, its message now starting with the file and line of the setting that it names.
   [[nodiscard]] OptionError locate(const OptionError& error) const;
 
  private:
+  void check_access() const;
+
   std::filesystem::path file_;
   std::map<std::vector<std::string>, std::size_t> lines_;
 };
 
 /// Reads a levee.toml. Throws OptionError naming the file, the line and the cause.
-Config load(const std::filesystem::path& file);
+Config load(const std::filesystem::path& file, Config::Part part = Config::Part::all);
 
 }  // namespace levee::config

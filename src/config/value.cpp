@@ -138,6 +138,25 @@ Priority Value::priority() const {
   throw std::invalid_argument(R"(write "low", "normal" or "essential")");
 }
 
+LogFormat Value::log_format() const {
+  const std::string word = text::lower(spelling());
+  if (word != "text" && word != "json") throw std::invalid_argument(R"(write "text" or "json")");
+  return word == "text" ? LogFormat::text : LogFormat::json;
+}
+
+std::set<Right> Value::rights() const {
+  std::set<Right> rights;
+  for (const std::string& name : texts()) {
+    const auto* const found = std::ranges::find(right_names, text::lower(name));
+    if (found == right_names.end())
+      throw std::invalid_argument(R"(write some of "read", "invalidate", "pass" and "admin")");
+    rights.insert(static_cast<Right>(found - right_names.begin()));
+  }
+  return rights;
+}
+
+bool Value::is_false() const { return text::lower(spelling()) == "false"; }
+
 Rows Value::rows() const {
   const std::string word = text::lower(spelling());
   if (word != "one" && word != "many") throw std::invalid_argument(R"(write "one" or "many")");

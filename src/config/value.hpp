@@ -9,7 +9,7 @@
 #include <toml++/toml.h>
 #include <levee/options.hpp>
 
-#include "net/address.hpp"
+#include "config/server.hpp"
 
 namespace levee::config {
 
@@ -41,6 +41,10 @@ class Value {
   [[nodiscard]] Rows rows() const;
   [[nodiscard]] ReadFrom read_from() const;
   [[nodiscard]] Priority priority() const;
+  [[nodiscard]] LogFormat log_format() const;
+  [[nodiscard]] std::set<Right> rights() const;
+  /// For a setting that `false` turns off.
+  [[nodiscard]] bool is_false() const;
   [[nodiscard]] const toml::node& node() const { return node_; }
   /// Text or a whole number.
   [[nodiscard]] std::string label() const;

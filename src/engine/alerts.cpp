@@ -1,8 +1,5 @@
 #include "engine/alerts.hpp"
 
-#include <unistd.h>
-
-#include <array>
 #include <atomic>
 #include <chrono>
 #include <thread>
@@ -10,24 +7,22 @@
 
 #include <fmt/format.h>
 #include <levee/error.hpp>
-#include <nlohmann/json.hpp>
 
 #include "local/worker_pool.hpp"
+#include "net/host.hpp"
 #include "source/http/client.hpp"
 #include "source/url.hpp"
+#include "text/json.hpp"
 
 namespace levee::engine {
 namespace {
 
 std::string webhook_body(const Alert& alert) {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  const nlohmann::json body{{"text", alert.text},
-                            {"level", to_string(alert.level)},
-                            {"source", alert.source},
-                            {"cache", alert.cache},
-                            {"host", host.data()}};
-  return body.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return text::dump({{"text", alert.text},
+                     {"level", to_string(alert.level)},
+                     {"source", alert.source},
+                     {"cache", alert.cache},
+                     {"host", net::host_name()}});
 }
 
 }  // namespace
@@ -57,13 +52,12 @@ class AlertQueue {
 /// The threads have a share in it, since the app may drop its node when it is called.
 class Alerts::State : public std::enable_shared_from_this<State> {
  public:
-  State(std::function<void(const Alert&)> on_alert, std::string webhook)
-      : on_alert_(std::move(on_alert)), webhook_(std::move(webhook)) {}
+  explicit State(std::function<void(const Alert&)> on_alert) : on_alert_(std::move(on_alert)) {}
 
-  void raise(Alert alert) {
+  void raise(Alert alert, const std::string& webhook) {
     if (gives_up_.load() != Time::max()) return;
-    if (!webhook_.empty())
-      to_webhook_.post([self = shared_from_this(), alert] { self->send(alert); });
+    if (!webhook.empty())
+      to_webhook_.post([self = shared_from_this(), alert, webhook] { self->send(alert, webhook); });
     tell_app(std::move(alert));
   }
 
@@ -86,23 +80,23 @@ class Alerts::State : public std::enable_shared_from_this<State> {
     });
   }
 
-  void send(const Alert& alert) {
+  void send(const Alert& alert, const std::string& webhook) {
     constexpr int most_tries = 3;
     std::string why;
     for (int tries = 0; tries < most_tries; ++tries) {
       std::this_thread::sleep_for(Duration(gives_up_.load() == Time::max() ? 200 * tries : 0));
-      why = try_to_send(alert);
+      why = try_to_send(alert, webhook);
       if (why.empty()) return;
     }
     tell_app({.level = Level::warning, .text = "the webhook did not take an alert: " + why});
   }
 
   /// Returns why not. The URL is a secret, and stays out of that.
-  std::string try_to_send(const Alert& alert) try {
+  std::string try_to_send(const Alert& alert, const std::string& webhook) try {
     const source::Cancelled is_late = source::after(std::chrono::seconds(5));
     const long status =
         source::http::Client({.headers = {{"Content-Type", "application/json"}}})
-            .post(webhook_, webhook_body(alert),
+            .post(webhook, webhook_body(alert),
                   [&] { return is_late() || std::chrono::steady_clock::now() > gives_up_.load(); })
             .status;
     return status / 100 == 2 ? "" : fmt::format("it answered with status {}", status);
@@ -111,19 +105,34 @@ class Alerts::State : public std::enable_shared_from_this<State> {
   }
 
   std::function<void(const Alert&)> on_alert_;
-  std::string webhook_;
   std::atomic<Time> gives_up_{Time::max()};
   AlertQueue to_app_{"levee-alerts"};
   AlertQueue to_webhook_{"levee-webhook"};
 };
 
-Alerts::Alerts(std::function<void(const Alert&)> on_alert, std::string webhook) {
-  if (!webhook.empty() && source::find_kind(webhook) != source::Kind::http)
-    throw OptionError("webhook must be an http:// or https:// URL", {"server", "webhook"});
-  state_ = std::make_shared<State>(std::move(on_alert), std::move(webhook));
+Alerts::Alerts(std::function<void(const Alert&)> on_alert, std::string webhook)
+    : webhook_(std::move(webhook)) {
+  check_webhook(webhook_);
+  state_ = std::make_shared<State>(std::move(on_alert));
 }
 
-void Alerts::raise(Alert alert) { state_->raise(std::move(alert)); }
+void Alerts::check_webhook(const std::string& webhook) {
+  if (!webhook.empty() && source::find_kind(webhook) != source::Kind::http)
+    throw OptionError("webhook must be an http:// or https:// URL", {"server", "webhook"});
+}
+
+void Alerts::set_webhook(std::string webhook) {
+  const std::lock_guard lock(mutex_);
+  webhook_ = std::move(webhook);
+}
+
+void Alerts::raise(Alert alert) {
+  journal_.add(alert.level, alert.text);
+  std::unique_lock lock(mutex_);
+  const std::string webhook = webhook_;
+  lock.unlock();
+  state_->raise(std::move(alert), webhook);
+}
 
 void Alerts::close() { state_->close(); }
 

@@ -7,12 +7,21 @@
 #include <vector>
 
 #include "engine/dependent.hpp"
+#include "engine/keeper.hpp"
 #include "engine/links.hpp"
+#include "engine/upkeep/key_list.hpp"
 
 namespace levee::engine {
 
+class NodeLoader;
+
 /// One of an engine's caches.
 struct Cache {
+  /// Null until it is open. Any thread may ask.
+  [[nodiscard]] NodeLoader* opened() const { return tier->loader; }
+  /// Whether its upkeep is to stop: the node is closing, or a reload has taken the cache away.
+  [[nodiscard]] bool is_closed() const;
+
   std::string name;
   CacheOptions options;
   Source* source = nullptr;
@@ -29,8 +38,12 @@ struct Cache {
   std::vector<std::string> advice{};
   std::optional<std::type_index> opened_as{};
   std::unique_ptr<detail::NodeCache> loader{};
-  /// For a cache with no source, as `Engine::Watcher`.
-  std::function<void(const Event&, bool is_own_duty)> watcher{};
+  /// Those that the cache held whose place it takes, which it loads when it opens.
+  KeyList inherited{};
+  /// It has no source.
+  bool is_aside = false;
+  /// Set under the group's lock.
+  Keeper* keeper = nullptr;
 };
 
 /// Nothing for a loader's cache that has none.

@@ -27,8 +27,8 @@ std::vector<key::Parts> look_up(source::sql::Reader& reader,
 }  // namespace
 
 // With the wait for its follower's next round, a change is held for under half of the bound.
-Dependent::Dependent(LocalTier& tier, Group& group)
-    : tier_(tier), group_(group), damper_(tier.max_staleness() * 2 / 5) {}
+Dependent::Dependent(LocalTier& tier, Group& group, bool is_aside)
+    : tier_(tier), group_(group), is_aside_(is_aside), damper_(tier.max_staleness() * 2 / 5) {}
 
 void Dependent::link(std::vector<Link> links, std::uint64_t fingerprint) {
   links_ = std::move(links);
@@ -121,7 +121,8 @@ std::vector<Dependent::Target> Dependent::targets_of(const Link& link,
 void Dependent::invalidate(std::vector<Target> targets) {
   std::vector<Event> events;
   events.reserve(targets.size());
-  for (auto& [kind, id] : targets) events.push_back({kind, tier_.name(), std::move(id)});
+  for (auto& [kind, id] : targets)
+    events.push_back({kind, tier_.name(), std::move(id), is_aside_ ? 0 : Event::by_commit});
   if (!events.empty()) group_.submit(std::move(events), nullptr);
 }
 

@@ -20,7 +20,8 @@ namespace levee::engine {
 /// invalidations, and their heartbeats into proofs. Any thread may use it.
 class Dependent {
  public:
-  Dependent(LocalTier& tier, Group& group);
+  /// For a cache with no source, a `number` in an event names the node of the app that caused it.
+  Dependent(LocalTier& tier, Group& group, bool is_aside);
 
   /// In a group, each link to a server becomes a duty, named after the fingerprint.
   void link(std::vector<Link> links, std::uint64_t fingerprint);
@@ -31,7 +32,7 @@ class Dependent {
   /// Null for a link that each node follows for itself.
   [[nodiscard]] Group::Duty* duty(std::size_t link) const { return duties_[link]; }
   [[nodiscard]] bool follows(std::size_t link) const {
-    return duty(link) == nullptr || duty(link)->is_mine;
+    return !tier_.is_retired() && (duty(link) == nullptr || duty(link)->is_mine);
   }
 
   [[nodiscard]] bool follows_any() const;
@@ -60,6 +61,7 @@ class Dependent {
 
   LocalTier& tier_;
   Group& group_;
+  bool is_aside_;
   std::vector<Link> links_;
   std::vector<Group::Duty*> duties_;
   std::atomic<bool> is_linked_{false};

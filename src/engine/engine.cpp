@@ -4,10 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <ranges>
+#include <set>
 #include <utility>
 
 #include "engine/group/courier.hpp"
 #include "engine/guards/degrade.hpp"
+#include "engine/insight/vitals.hpp"
 #include "engine/memory.hpp"
 #include "engine/node_loader.hpp"
 #include "engine/row_fetcher.hpp"
@@ -17,7 +19,7 @@
 #include "engine/validate.hpp"
 #include "local/store.hpp"
 #include "local/worker_pool.hpp"
-#include "text/names.hpp"
+#include "net/url.hpp"
 
 namespace levee::engine {
 namespace {
@@ -61,7 +63,11 @@ Engine::Engine(NodeOptions options)
                     ? std::move(options.executor)
                     : [threads = callback_threads_.get()](
                           std::function<void()> task) { threads->post(std::move(task)); }),
-      on_status_(std::move(options.on_status)),
+      on_status_([this, tell_app = std::move(options.on_status)](const SourceStatus& status) {
+        alerts_->journal().add(status.trouble.empty() ? Level::healthy : Level::warning,
+                               sentence_of(status));
+        if (tell_app) tell_app(status);
+      }),
       alerts_(std::make_unique<Alerts>(std::move(options.on_alert), std::move(options.webhook))),
       timers_(std::make_unique<Timers>(clock_.get())),
       group_reporter_(std::make_unique<Reporter>(on_status_)) {
@@ -93,17 +99,19 @@ void Engine::set_up(NodeOptions& options) {
     saver_ = std::make_unique<Saver>(options.state_dir, *store_, *around_);
   set_up_ = std::make_unique<SetUp>(named_sources_, *group_);
   for (const auto& named : options.sources) {
-    within("source", named.first, [&] {
-      if (named.first.size() > 1000)
-        throw OptionError("a source's name may have at most 1000 bytes");
-      validate(named.second);
-      named_sources_[named.first] = &add_source(named.first, named.second);
-    });
+    within("source", named.first,
+           [&] { named_sources_[named.first] = &add_named_source(named.first, named.second); });
   }
-  std::vector<Cache*> added;
-  added.reserve(options.caches.size());
+  add_caches(std::move(options.caches));
+  list_caches();
+  vitals_ = std::make_unique<Vitals>(*this);
+  if (!group_->is_alone()) vitals_->start();
+}
 
-  for (auto& [name, cache] : options.caches) {
+std::vector<Cache*> Engine::add_caches(std::map<std::string, CacheOptions> caches) {
+  std::vector<Cache*> added;
+  added.reserve(caches.size());
+  for (auto& [name, cache] : caches) {
     if (!has_no_source(cache)) {
       added.push_back(&keep(make_sql_cache(name, std::move(cache), {})));
       continue;
@@ -112,6 +120,29 @@ void Engine::set_up(NodeOptions& options) {
     aside_caches_[name] = std::move(cache);
   }
   set_up_->add(added);
+  return added;
+}
+
+void Engine::list_caches() {
+  const std::lock_guard lock(lists_mutex_);
+  listed_caches_.clear();
+  for (const auto& [name, cache] : caches_) listed_caches_.push_back(cache);
+}
+
+std::vector<const Cache*> Engine::caches() const {
+  const std::lock_guard lock(lists_mutex_);
+  return listed_caches_;
+}
+
+std::vector<const Source*> Engine::sources() const {
+  const std::lock_guard lock(lists_mutex_);
+  std::vector<const Source*> sources;
+  std::set<const Guards*> seen;
+  for (const auto& source : sources_) {
+    if (!source->is_retired() && seen.insert(&source->guards()).second)
+      sources.push_back(source.get());
+  }
+  return sources;
 }
 
 Engine::~Engine() {
@@ -171,7 +202,7 @@ detail::NodeCache& Engine::add_loader_cache(const std::string& name, CacheOption
 
 std::vector<SourceStatus> Engine::status() const {
   std::vector<SourceStatus> statuses;
-  for (const auto& [name, source] : named_sources_) {
+  for (const Source* source : sources()) {
     if (source->database() != nullptr) statuses.push_back(source->status());
   }
   if (shared_) statuses.push_back(group_status());
@@ -179,16 +210,17 @@ std::vector<SourceStatus> Engine::status() const {
 }
 
 std::vector<SourceHealth> Engine::health() const {
-  const std::lock_guard lock(sources_mutex_);
-  std::vector<SourceHealth> all(sources_.size());
-  std::ranges::transform(sources_, all.begin(), &Source::health);
+  std::vector<SourceHealth> all;
+  for (const Source* source : sources()) all.push_back(source->health());
   return all;
 }
 
 void Engine::check_source(const std::string& source) const {
   // A loader's own source is not among the named ones.
   const std::vector<SourceHealth> all = health();
-  if (std::ranges::count(all, source, &SourceHealth::name) == 0) std::ignore = source_named(source);
+  if (std::ranges::count(all, source, &SourceHealth::name) > 0) return;
+  const std::lock_guard lock(lists_mutex_);
+  std::ignore = source_named(source);
 }
 
 void Engine::degrade(const std::string& source, Degrade to, detail::Acknowledge done) {
@@ -243,6 +275,7 @@ std::vector<Engine::SqlCache> Engine::sql_caches() const {
 const detail::TableView& Engine::table() const noexcept { return store_->table; }
 
 void Engine::close() {
+  if (vitals_) vitals_->close();
   if (detector_) detector_->close();
   // A loader of one source may be waiting for another, so all stop before any is waited for.
   for (const auto& source : sources_) source->begin_closing();
@@ -256,10 +289,19 @@ void Engine::close() {
   callback_threads_->close();
 }
 
-Source& Engine::add_source(const std::string& name, SourceOptions options) {
-  auto source = std::make_unique<Source>(name, std::move(options), *around_, on_status_);
-  const std::lock_guard lock(sources_mutex_);
+Source& Engine::add_source(const std::string& name, SourceOptions options,
+                           const Source* predecessor) {
+  auto source =
+      std::make_unique<Source>(name, std::move(options), *around_, on_status_, predecessor);
+  const std::lock_guard lock(lists_mutex_);
   return *sources_.emplace_back(std::move(source));
+}
+
+Source& Engine::add_named_source(const std::string& name, const SourceOptions& options) {
+  if (name.size() > 1000) throw OptionError("a source's name may have at most 1000 bytes");
+  validate(options);
+  const auto earlier = std::ranges::find(sources_, name, &Source::name);
+  return add_source(name, options, earlier == sources_.end() ? nullptr : earlier->get());
 }
 
 Source& Engine::source_named(const std::string& name) const {
@@ -275,9 +317,12 @@ Source& Engine::source_named(const std::string& name) const {
 void Engine::check_new(const std::string& name, const CacheOptions& options) const {
   if (name.empty() || name.size() > 1000)
     throw OptionError("a cache's name must have 1 to 1000 bytes");
-  if (caches_.contains(name)) throw OptionError("the node already has a cache of that name");
-  if (const std::size_t room = quota_share_of(memory_) - quotas_;
-      options.memory.value_or(0) > room) {
+  if (caches_.contains(name) && !(caches_.at(name)->is_aside && has_no_source(options)))
+    throw OptionError("the node already has a cache of that name");
+  if (!options.memory) return;
+  std::size_t room = quota_share_of(memory_);
+  for (const auto& [other, cache] : caches_) room -= cache->options.memory.value_or(0);
+  if (*options.memory > room) {
     throw OptionError(fmt::format("quotas may add up to 80% of the node's memory, which leaves {} "
                                   "bytes for this one",
                                   room),
@@ -315,6 +360,7 @@ void Engine::check_overlaps(const std::string& name, const key::Pattern& pattern
   };
   for (const auto& [other_name, other] : caches_) {
     if (other->query) check(other_name, other->query->pattern());
+    if (other->is_aside) check(other_name, key::Pattern(other->options.key));
   }
   for (const auto& [other_name, other] : aside_caches_) check(other_name, key::Pattern(other.key));
 }
@@ -334,35 +380,43 @@ void Engine::check_aside_cache(const std::string& name, const CacheOptions& opti
   });
 }
 
-void Engine::watch_aside_cache(const std::string& name, Watcher watcher) {
+Cache& Engine::open_aside_cache(const std::string& name, Keeper* keeper) {
   const std::lock_guard lock(mutex_);
-  if (const auto known = caches_.find(name); known != caches_.end())
-    return group_->with_member([&](const auto&) { known->second->watcher = std::move(watcher); });
+  if (!no_source_)
+    no_source_ = std::make_unique<Source>("", SourceOptions(), *around_, on_status_, nullptr);
   const CacheOptions& options = aside_caches_.at(name);
-  auto cache = std::make_unique<Cache>(Cache{name, options, &add_source(name, {}), nullptr,
-                                             names_of_parts(key::Pattern(options.key))});
-  cache->watcher = std::move(watcher);
-  take_on(std::move(cache));
+  return take_on(std::make_unique<Cache>(Cache{.name = name,
+                                               .options = options,
+                                               .source = no_source_.get(),
+                                               .parts = names_of_parts(key::Pattern(options.key)),
+                                               .is_aside = true,
+                                               .keeper = keeper}));
 }
 
-bool Engine::has_redis() const { return text::lower(shared_options_.url).starts_with("redis"); }
+bool Engine::has_cache(const std::string& name) const {
+  const std::lock_guard lock(mutex_);
+  return caches_.contains(name);
+}
+
+bool Engine::has_redis() const { return net::is_redis(shared_options_.url); }
 
 Cache& Engine::take_on(std::unique_ptr<Cache> cache) {
   set_up_->add(std::array{cache.get()});
-  return keep(std::move(cache));
+  Cache& kept = keep(std::move(cache));
+  list_caches();
+  return kept;
 }
 
 Cache& Engine::keep(std::unique_ptr<Cache> cache) {
-  quotas_ += cache->options.memory.value_or(0);
-  auto& kept = caches_[cache->name];
-  kept = std::move(cache);
-  return *kept;
+  caches_[cache->name] = cache.get();
+  return *every_cache_.emplace_back(std::move(cache));
 }
 
 detail::NodeCache& Engine::open(Cache& cache, const detail::EntryType& type,
                                 detail::Binding binding, detail::Fetcher fetcher) {
   const CacheOptions& options = cache.options;
-  SharedTier* const shared = options.shared && !cache.is_private ? shared_.get() : nullptr;
+  SharedTier* const shared =
+      options.shared && !cache.is_private && !options.shadow ? shared_.get() : nullptr;
   auto filler = std::make_unique<Filler>(cache, binding, *group_, shared);
   if (cache.query)
     fetcher = make_row_fetcher(*cache.query, binding, cache.source->options().timeout,
@@ -383,6 +437,7 @@ detail::NodeCache& Engine::open(Cache& cache, const detail::EntryType& type,
        .lifetimes = lifetimes,
        .has_tags = filler->has_tags(),
        .is_strict = options.strict && !group_->is_alone(),
+       .is_shadow = options.shadow,
        .value_pool = options.memory ? store_->add_pool(*options.memory) : std::uint16_t{0},
        .absent_pool = absent_pool_});
   cache.tier->open(space, std::move(binding.key));

@@ -33,6 +33,7 @@ class Alerts;
 struct Cache;
 class Detector;
 class Group;
+class Keeper;
 class Reporter;
 class Saver;
 class SetUp;
@@ -40,6 +41,7 @@ class SharedTier;
 class Source;
 struct Surroundings;
 class Timers;
+class Vitals;
 
 /// A node's caches, sources and memory, under both the library and the server. A cache holds no
 /// entries until it is opened, which fixes their type. Any thread may call any member.
@@ -77,11 +79,15 @@ class Engine : public std::enable_shared_from_this<Engine> {
   [[nodiscard]] const std::map<std::string, CacheOptions>& aside_caches() const {
     return aside_caches_;
   }
-  /// Is given a cache's events under the group's lock, and whether this node follows a table for
-  /// it.
-  using Watcher = std::function<void(const coherence::Event&, bool is_own_duty)>;
-  /// The first call has the cache followed. Null stops the calls. Throws OptionError.
-  void watch_aside_cache(const std::string& name, Watcher watcher);
+  /// Has one of those followed. `keeper` may be null. Throws OptionError.
+  Cache& open_aside_cache(const std::string& name, Keeper* keeper);
+  /// For one of those, whether it is open, which a reload that changes it undoes.
+  [[nodiscard]] bool has_cache(const std::string& name) const;
+
+  /// For a server's engine, which has no loaders: takes the options' sources, caches, hot rules and
+  /// webhook. Caches that are unchanged keep their entries. `switch_over` must open the others, and
+  /// have reads go to them. If anything throws, the engine is as it was.
+  void reload(NodeOptions options, const std::function<void()>& switch_over);
 
   [[nodiscard]] const SharedOptions& shared_options() const { return shared_options_; }
   [[nodiscard]] bool has_redis() const;
@@ -89,10 +95,17 @@ class Engine : public std::enable_shared_from_this<Engine> {
   [[nodiscard]] Group& group() const noexcept { return *group_; }
   [[nodiscard]] Detector& detector() const noexcept { return *detector_; }
   [[nodiscard]] Timers& timers() const noexcept { return *timers_; }
+  [[nodiscard]] Vitals& vitals() const noexcept { return *vitals_; }
+
+  /// These two take no lock that a slow call holds, and what they give lasts as long as the engine.
+  [[nodiscard]] std::vector<const Cache*> caches() const;
+  [[nodiscard]] std::vector<const Source*> sources() const;
 
   /// Of the sources that have a URL, and then of the group if there is one. It takes no lock that a
   /// slow call holds.
   [[nodiscard]] std::vector<SourceStatus> status() const;
+  /// Requires a group.
+  [[nodiscard]] SourceStatus group_status() const;
   [[nodiscard]] std::vector<SourceHealth> health() const;
   /// These two throw OptionError if there is no such source.
   void check_source(const std::string& source) const;
@@ -110,9 +123,16 @@ class Engine : public std::enable_shared_from_this<Engine> {
   void close();
 
  private:
-  [[nodiscard]] SourceStatus group_status() const;
+  class Reload;
+  using Sources = std::map<std::string, Source*>;
+  using Caches = std::map<std::string, Cache*>;
 
-  Source& add_source(const std::string& name, SourceOptions options);
+  Source& add_source(const std::string& name, SourceOptions options,
+                     const Source* predecessor = nullptr);
+  Source& add_named_source(const std::string& name, const SourceOptions& options);
+  /// Returns those that have a source.
+  std::vector<Cache*> add_caches(std::map<std::string, CacheOptions> caches);
+  void list_caches();
   [[nodiscard]] Source& source_named(const std::string& name) const;
   void check_new(const std::string& name, const CacheOptions& options) const;
   std::unique_ptr<Cache> make_sql_cache(const std::string& name, CacheOptions options,
@@ -145,14 +165,19 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   std::unique_ptr<Surroundings> around_;
   std::unique_ptr<Saver> saver_;
+  std::unique_ptr<Vitals> vitals_;
+  /// What the caches with no source have in place of one.
+  std::unique_ptr<Source> no_source_;
 
   mutable std::mutex mutex_;
-  /// For a look at the list that must not wait for a cache being added.
-  mutable std::mutex sources_mutex_;
+  /// For a look at the next three that must not wait for a cache being added.
+  mutable std::mutex lists_mutex_;
+  /// With those that are retired, which late readers may still use.
   std::vector<std::unique_ptr<Source>> sources_;
-  std::map<std::string, Source*> named_sources_;
-  std::map<std::string, std::unique_ptr<Cache>> caches_;
-  std::size_t quotas_ = 0;
+  Sources named_sources_;
+  std::vector<const Cache*> listed_caches_;
+  std::vector<std::unique_ptr<Cache>> every_cache_;
+  Caches caches_;
   std::unique_ptr<SetUp> set_up_;
 };
 

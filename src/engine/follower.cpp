@@ -13,9 +13,15 @@ const Link& link_of(const Follower::Subscription& subscription) {
   return subscription.cache->links()[subscription.link];
 }
 
-void clear_caches(std::span<const Follower::Subscription> subscriptions) {
+bool is_retired(const Follower::Subscription& subscription) {
+  return subscription.cache->tier().is_retired();
+}
+
+void clear_caches(std::span<const Follower::Subscription> subscriptions, Invalidation::Cause cause,
+                  Instant now) {
   std::vector<detail::Space*> spaces;
   for (const auto& [cache, link] : subscriptions) {
+    cache->tier().note_clear(cause, now);
     if (detail::Space* space = cache->tier().space()) spaces.push_back(space);
   }
   detail::Space::clear(spaces);
@@ -55,7 +61,7 @@ void Follower::add(std::span<const Subscription> subscriptions) {
     if (awaited_ == 0 || !link_of(subscription).watch.table.id.empty())
       awaited_ = subscriptions_.size();
   }
-  clear_caches(subscriptions);
+  clear_caches(subscriptions, Invalidation::Cause::doubt, group_.now());
   if (!thread_.joinable()) thread_ = local::start_thread("levee-follow", [this] { run(); });
 }
 
@@ -78,6 +84,7 @@ void Follower::stop() {
 
 void Follower::describe(SourceStatus& status) const {
   const std::lock_guard lock(mutex_);
+  if (std::ranges::all_of(subscriptions_, is_retired)) return;
   if (const auto complete = is_shared_ ? oldest_heartbeat() : complete_as_of_)
     status.lag = Duration(group_.now() - *complete);
   if (!trouble_.empty()) {
@@ -92,8 +99,9 @@ void Follower::describe(SourceStatus& status) const {
 
 std::optional<Instant> Follower::oldest_heartbeat() const {
   std::optional<Instant> oldest = detail::never;
-  for (const auto& [cache, link] : subscriptions_)
-    oldest = std::min(oldest, cache->tier().proof.of_link(link));
+  for (const Subscription& each : subscriptions_) {
+    if (!is_retired(each)) oldest = std::min(oldest, each.cache->tier().proof.of_link(each.link));
+  }
   return oldest;
 }
 
@@ -118,7 +126,10 @@ void Follower::run() {
 
 void Follower::spread(const follow::News& news) {
   std::unique_lock lock(mutex_);
-  if (news.is_everything) clear_caches(subscriptions_);
+  if (news.is_everything)
+    clear_caches(subscriptions_,
+                 taken_in_ == 0 ? Invalidation::Cause::doubt : Invalidation::Cause::broad_commit,
+                 group_.now());
   // Finding keys must leave the other caches time to get their proofs.
   const source::Cancelled late = source::after(std::min(max_staleness_ / 4, Duration(1000)));
   lock.unlock();
@@ -134,7 +145,9 @@ void Follower::spread(const follow::News& news) {
 
   lock.lock();
   if (news.complete_as_of) complete_as_of_ = news.complete_as_of;
-  trouble_ = news.troubles.empty() ? news.outage : news.troubles.begin()->second;
+  const auto troubled = std::ranges::find_if(
+      news.troubles, [&](const auto& each) { return !is_retired(watching_[each.first]); });
+  trouble_ = troubled == news.troubles.end() ? news.outage : troubled->second;
   taken_in_ = watching_.size();
   has_polled_.notify_all();
   lock.unlock();

@@ -18,41 +18,56 @@ detail::Binding bind_as_text(const key::Pattern& pattern) {
                         const std::optional<std::string> id = pattern.join(parts);
                         return id ? TextEntries::make(space, *id) : detail::NewEntry();
                       }},
-          .make_entry = [](detail::Space& space, const Entry& key, std::string_view json) {
-            return TextEntries::make(space, TextEntries::key(key), json);
-          }};
+          .make_entry =
+              [](detail::Space& space, const Entry& key, std::string_view json) {
+                return TextEntries::make(space, TextEntries::key(key), json);
+              },
+          .show = [](const Entry& entry) { return std::string(TextEntries::value(entry)); },
+          .same_value =
+              [](const Entry& one, const Entry& other) {
+                return TextEntries::value(one) == TextEntries::value(other);
+              }};
 }
 
 }  // namespace
 
 Keyspace::Keyspace(Engine& engine)
     : engine_(engine), memory_(engine.memory()), table_(engine.table()), clock_(engine.clock()) {
-  for (const auto& [name, pattern] : engine.sql_caches()) {
-    detail::NodeCache& loader =
-        engine.open_sql_cache(name, typeid(TextCache), TextEntries::type(), bind_as_text(*pattern));
-    caches_.push_back({name, pattern, &loader, &loader.space()});
+  update();
+}
+
+void Keyspace::update() {
+  Routes routes;
+  auto& [caches, enclosing] = routes;
+  for (const auto& [name, pattern] : engine_.sql_caches()) {
+    detail::NodeCache& loader = engine_.open_sql_cache(name, typeid(TextCache), TextEntries::type(),
+                                                       bind_as_text(*pattern));
+    caches.push_back({name, pattern, &loader, &loader.space()});
   }
-  std::ranges::sort(caches_, {}, prefix_of);
-  for (const TextCache& cache : caches_) {
-    std::size_t end = enclosing_.size();
-    while (end > 0 && !prefix_of(cache).starts_with(prefix_of(caches_[end - 1]))) {
-      end = enclosing_[end - 1];
+  std::ranges::sort(caches, {}, prefix_of);
+  for (const TextCache& cache : caches) {
+    std::size_t end = enclosing.size();
+    while (end > 0 && !prefix_of(cache).starts_with(prefix_of(caches[end - 1]))) {
+      end = enclosing[end - 1];
     }
-    enclosing_.push_back(end);
+    enclosing.push_back(end);
   }
+  routes_.set(std::move(routes));
 }
 
 const TextCache* Keyspace::named(std::string_view name) const {
-  const auto found = std::ranges::find(caches_, name, &TextCache::name);
-  return found == caches_.end() ? nullptr : &*found;
+  const std::span<const TextCache> all = caches();
+  const auto found = std::ranges::find(all, name, &TextCache::name);
+  return found == all.end() ? nullptr : &*found;
 }
 
 TextKey Keyspace::search(std::string_view key, std::string& scratch) const {
+  const auto& [caches, enclosing] = *routes_;
   // Every prefix that begins the key also begins the last prefix that sorts before the key.
-  auto end = static_cast<std::size_t>(std::ranges::upper_bound(caches_, key, {}, prefix_of) -
-                                      caches_.begin());
-  for (; end > 0; end = enclosing_[end - 1]) {
-    const TextCache& cache = caches_[end - 1];
+  auto end = static_cast<std::size_t>(std::ranges::upper_bound(caches, key, {}, prefix_of) -
+                                      caches.begin());
+  for (; end > 0; end = enclosing[end - 1]) {
+    const TextCache& cache = caches[end - 1];
     if (const auto id = cache.pattern->match(key, scratch)) return keyed(cache, *id);
   }
   return {};

@@ -14,6 +14,7 @@
 #include "engine/engine.hpp"
 #include "engine/local_tier.hpp"
 #include "key/pattern.hpp"
+#include "local/published.hpp"
 
 namespace levee::engine {
 
@@ -38,7 +39,7 @@ struct TextKey {
   }
 
   /// From this node alone.
-  void erase() const { cache->space->erase(TextEntries::ref(*cache->space, id, hash)); }
+  void erase() const { cache->loader->erase(TextEntries::ref(*cache->space, id, hash)); }
   /// It does not keep its cache alive.
   [[nodiscard]] Key for_group() const {
     return {std::shared_ptr<detail::NodeCache>(std::shared_ptr<void>(), cache->loader),
@@ -51,8 +52,11 @@ class Keyspace {
  public:
   explicit Keyspace(Engine& engine);
 
+  /// Takes the caches that the engine has now. What has been handed out stays valid.
+  void update();
+
   /// The key's cache is null if it matches no pattern. Its id points into `key` or `scratch`.
-  /// `likely` is tried first.
+  /// `likely` is tried first, and must be among `caches`.
   [[nodiscard]] TextKey route(std::string_view key, std::string& scratch,
                               const TextCache* likely) const {
     if (likely != nullptr) {
@@ -63,7 +67,7 @@ class Keyspace {
 
   [[nodiscard]] const TextCache* named(std::string_view name) const;
   /// In the order of their prefixes.
-  [[nodiscard]] std::span<const TextCache> caches() const { return caches_; }
+  [[nodiscard]] std::span<const TextCache> caches() const { return routes_->caches; }
   [[nodiscard]] Group& group() const { return engine_.group(); }
   [[nodiscard]] Engine& engine() const { return engine_; }
   [[nodiscard]] std::size_t memory() const { return memory_; }
@@ -71,15 +75,19 @@ class Keyspace {
   [[nodiscard]] detail::Instant now() const { return detail::read_clock(clock_); }
 
  private:
+  struct Routes {
+    std::vector<TextCache> caches;
+    /// For each cache, one past the nearest earlier cache whose prefix begins its own; else zero.
+    std::vector<std::size_t> enclosing;
+  };
+
   static TextKey keyed(const TextCache& cache, std::string_view id) {
     return {&cache, id, TextEntries::hash(id, cache.space->seed())};
   }
   [[nodiscard]] TextKey search(std::string_view key, std::string& scratch) const;
 
   Engine& engine_;
-  std::vector<TextCache> caches_;
-  /// For each cache, one past the nearest earlier cache whose prefix begins its own; else zero.
-  std::vector<std::size_t> enclosing_;
+  local::Published<Routes> routes_;
   std::size_t memory_;
   const detail::TableView& table_;
   const Clock* clock_;

@@ -37,6 +37,11 @@ std::optional<std::string> id_in(const key::Pattern& pattern, std::string_view k
   return rest ? std::optional(id_of(pattern.split(*rest))) : std::nullopt;
 }
 
+std::optional<std::string> key_in(const key::Pattern& pattern, std::string_view id) {
+  const auto rest = pattern.join(parts_of_id(id, pattern.placeholders().size()));
+  return rest ? std::optional(pattern.prefix() + *rest) : std::nullopt;
+}
+
 void LocalTier::open(detail::Space& space, detail::KeyBinding binding) {
   binding_ = std::move(binding);
   space_ = &space;
@@ -49,6 +54,7 @@ std::string LocalTier::id_of(const detail::Entry& key) const {
 }
 
 detail::NewEntry LocalTier::key_of(std::string_view id) const try {
+  if (is_retired()) return nullptr;
   return binding_.make_key(*space(), parts_of_id(id, binding_.integer_parts.size()));
 } catch (const std::exception&) {
   return nullptr;

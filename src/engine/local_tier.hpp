@@ -9,6 +9,7 @@
 #include <levee/detail/key_binding.hpp>
 
 #include "coherence/event.hpp"
+#include "engine/insight/invalidations.hpp"
 #include "engine/proof.hpp"
 #include "engine/strays.hpp"
 
@@ -21,6 +22,8 @@ key::Parts parts_of_id(std::string_view id, std::size_t count);
 
 /// Nothing if `key` does not match.
 std::optional<std::string> id_in(const key::Pattern& pattern, std::string_view key);
+/// The reverse. Nothing if the pattern cannot spell it.
+std::optional<std::string> key_in(const key::Pattern& pattern, std::string_view id);
 
 /// Finds an entry of a space by its hash alone.
 class KeyByHash {
@@ -46,6 +49,7 @@ inline detail::Space::Cause cause_of(const coherence::Event& clear) {
 }
 
 class Filter;
+class NodeLoader;
 
 /// One cache's entries on this node, as invalidations and proofs reach them.
 class LocalTier {
@@ -64,7 +68,7 @@ class LocalTier {
   /// A key with no parts goes by its hash, which only this node knows.
   [[nodiscard]] std::string id_of(const detail::Entry& key) const;
 
-  /// Null if no key of the cache has that id.
+  /// Null if no key of the cache has that id, or it is retired.
   [[nodiscard]] detail::NewEntry key_of(std::string_view id) const;
   /// The cache's proof, if that is still good.
   [[nodiscard]] std::optional<Instant> good_proof(Instant now) const;
@@ -77,10 +81,21 @@ class LocalTier {
 
   void erase(const key::Parts& parts);
 
+  /// Whoever clears its space says why.
+  void note_clear(Invalidation::Cause cause, Instant now) { clears_.note(0, cause, now); }
+  [[nodiscard]] std::optional<Invalidation> last_clear(Instant now) const {
+    return clears_.find(0, now);
+  }
+
+  /// A reload has taken the cache away.
+  void retire() { is_retired_ = true; }
+  [[nodiscard]] bool is_retired() const { return is_retired_; }
+
   /// If set, it is told of events first.
   std::function<void(const coherence::Event&)> on_event;
   Proof proof;
   Strays strays;
+  std::atomic<NodeLoader*> loader{nullptr};
 
  private:
   void erase(std::string_view id);
@@ -91,6 +106,8 @@ class LocalTier {
   std::atomic<detail::Space*> space_{nullptr};
   std::atomic<Filter*> filter_{nullptr};
   std::optional<std::uint64_t> fade_;
+  Invalidations clears_{1};
+  std::atomic<bool> is_retired_{false};
 };
 
 }  // namespace levee::engine

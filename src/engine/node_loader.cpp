@@ -7,7 +7,7 @@
 
 #include "engine/group/courier.hpp"
 #include "engine/guards/degrade.hpp"
-#include "local/flight.hpp"
+#include "local/key_edit.hpp"
 
 namespace levee::engine {
 namespace {
@@ -25,7 +25,7 @@ detail::Fetcher through(Filler& filler, detail::Fetcher fetcher) {
 
 NodeLoader::NodeLoader(Cache& cache, std::unique_ptr<Filler> filler, detail::Fetcher fetcher,
                        SharedTier* shared, std::size_t room, const Surroundings& around)
-    : NodeCache(*cache.tier->space(), through(*filler, std::move(fetcher)),
+    : NodeCache(*cache.tier->space(), through(*filler, fetcher),
                 around.group.is_alone() && !cache.options.bloom),
       cache_(cache),
       filler_(std::move(filler)),
@@ -36,11 +36,13 @@ NodeLoader::NodeLoader(Cache& cache, std::unique_ptr<Filler> filler, detail::Fet
       stand_ins_(cache.options, filler_->binding(), tenant_, dispatcher_, around.timers),
       lister_(cache, filler_->binding()),
       warmer_(cache, *this, lister_, room, around),
+      auditor_(cache, filler_->binding(), std::move(fetcher), tenant_, around),
       room_(room),
       filtered_(tenant_.refusal("the key is not in its filter, which may be behind, and too many "
                                 "such keys are being checked")),
       fallback_only_(tenant_.refusal("it is set to fallback_only by hand")) {
-  if (cache.options.bloom) filter_.emplace(cache, lister_, around);
+  if (cache.options.bloom && !cache.options.shadow) filter_.emplace(cache, lister_, around);
+  time_waits(cache.source->guards().waits);
 }
 
 void NodeLoader::start(Saver* saver, Detector& detector) {
@@ -51,7 +53,19 @@ void NodeLoader::start(Saver* saver, Detector& detector) {
     cache_.tier->set_filter(*filter_);
     filter_->start();
   }
-  warmer_.start(saver != nullptr ? saver->add(cache_, warmer_) : KeyList());
+  KeyList saved = saver != nullptr ? saver->add(cache_, warmer_) : KeyList();
+  warmer_.start(cache_.inherited.count > 0 ? std::exchange(cache_.inherited, {})
+                                           : std::move(saved));
+  auditor_.start();
+  cache_.tier->loader = this;
+}
+
+void NodeLoader::retire() {
+  cache_.source->warden().remove(tenant_);
+  tenant_.mode = Degrade::bypass;
+  space().set_hidden(true);
+  space().clear();
+  if (filter_) filter_->discard();
 }
 
 bool NodeLoader::is_ready() const {
@@ -60,6 +74,7 @@ bool NodeLoader::is_ready() const {
 
 std::optional<detail::Outcome> NodeLoader::screen(const detail::Entry& key, bool is_confirmed) {
   if (hot_ != nullptr) census_->note_miss(*hot_, key);
+  if (cache_.options.shadow) auditor_.note_read(key);
   const Degrade mode = tenant_.mode;
   if (mode == Degrade::fallback_only) return stand_ins_.for_failure(key, fallback_only_);
   if (!filter_ || mode == Degrade::bypass) return std::nullopt;
@@ -101,6 +116,7 @@ void NodeLoader::load(Flights flights) {
 
 void NodeLoader::on_joined(const std::shared_ptr<local::Flight>& flight) {
   using enum local::Flight::Urgency;
+  merged_reads_.fetch_add(1, std::memory_order_relaxed);
   const auto was = flight->is_needed() ? needed : flight->urgency.exchange(needed);
   if (was != needed) stand_ins_.watch({&flight, 1});
   if (was == queued_in_background && !flight->has_started()) load({flight});
@@ -123,6 +139,11 @@ detail::Outcome NodeLoader::on_failed(local::Flight& flight, detail::SharedError
 bool NodeLoader::accept(local::Flight& flight, detail::Loaded& loaded) noexcept {
   if (filter_ && loaded.entry) filter_->learn(id_of(flight.key()));
   if (tenant_.mode == Degrade::bypass) loaded.cacheable = false;
+  // A shadow keeps the entry that a cache would have served, for as long as that would have.
+  if (cache_.options.shadow && flight.is_needed() && auditor_.note_load(flight, loaded)) {
+    const detail::KeyRef key = space().key_of(flight.key(), flight.hash());
+    local::KeyEdit(space(), key, space().now()).end(flight);
+  }
   return filler_->accept(flight, loaded);
 }
 
@@ -139,7 +160,7 @@ void NodeLoader::degrade(Degrade to, Acknowledge done) {
 }
 
 std::shared_future<Warming> NodeLoader::warm() {
-  if (!lister_.has_warm_keys() && !lister_.knows_all_keys())
+  if (!can_warm())
     throw OptionError(
         fmt::format("cache '{}' has no keys to warm; give it warm or all_keys", name()));
   return warmer_.warm_now();
@@ -148,6 +169,7 @@ std::shared_future<Warming> NodeLoader::warm() {
 CacheHealth NodeLoader::health() const {
   CacheHealth health{.warming = warmer_.status(), .big_values = filler_->big_values()};
   cache_.source->warden().describe(tenant_, health);
+  auditor_.describe(health);
   if (filter_) health.filter = filter_->status();
   return health;
 }

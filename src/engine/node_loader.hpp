@@ -10,6 +10,7 @@
 #include "engine/filler.hpp"
 #include "engine/guards/stand_ins.hpp"
 #include "engine/hot/detector.hpp"
+#include "engine/insight/auditor.hpp"
 #include "engine/source.hpp"
 #include "engine/upkeep/filter.hpp"
 #include "engine/upkeep/saver.hpp"
@@ -47,6 +48,29 @@ class NodeLoader final : public detail::NodeCache, private SharedTier::Client {
   std::shared_future<Warming> warm() override;
   [[nodiscard]] CacheHealth health() const override;
 
+  void note_erased(std::uint64_t hash) override {
+    around_.group.invalidations().note(hash, Invalidation::Cause::request, space().now());
+  }
+
+  [[nodiscard]] const detail::Binding& binding() const { return filler_->binding(); }
+  /// Either may be null.
+  [[nodiscard]] const Filter* filter() const { return filter_ ? &*filter_ : nullptr; }
+  [[nodiscard]] SharedTier* shared_tier() const { return shared_; }
+  [[nodiscard]] Auditor& auditor() { return auditor_; }
+  [[nodiscard]] bool can_warm() const {
+    return lister_.has_warm_keys() || lister_.knows_all_keys();
+  }
+  /// Those that have waited for another's load.
+  [[nodiscard]] std::uint64_t merged_reads() const { return merged_reads_; }
+
+  /// As `Stats::loaded_keys`, but it does not fall when a call leaves keys.
+  [[nodiscard]] std::uint64_t most_loaded_keys() const {
+    return most_loaded_keys_ = std::max(most_loaded_keys_.load(), space().stats().loaded_keys);
+  }
+
+  /// From now on it keeps nothing, and any reader who still comes gets the source's answer.
+  void retire();
+
  private:
   [[nodiscard]] bool may_run_here() const override;
   Flights run_here(FlightSpan flights) override;
@@ -73,7 +97,10 @@ class NodeLoader final : public detail::NodeCache, private SharedTier::Client {
   StandIns stand_ins_;
   KeyLister lister_;
   Warmer warmer_;
+  Auditor auditor_;
   std::optional<Filter> filter_;
+  std::atomic<std::uint64_t> merged_reads_{0};
+  mutable std::atomic<std::uint64_t> most_loaded_keys_{0};
   std::size_t room_;
   Census* census_ = nullptr;
   /// Null if its keys cannot be hot.

@@ -11,6 +11,12 @@ namespace levee::engine {
 
 using OnStatus = std::function<void(const SourceStatus&)>;
 
+inline std::string sentence_of(const SourceStatus& status) {
+  const std::string subject =
+      status.name == "[shared]" ? "the shared tier" : "source '" + status.name + "'";
+  return subject + (status.trouble.empty() ? " is well again" : ": " + status.trouble);
+}
+
 /// Tells the app each time that one thing's trouble changes. Any thread may use it.
 class Reporter {
  public:
@@ -18,7 +24,6 @@ class Reporter {
 
   template <class Status>
   void report(Status current) {
-    if (!on_status_) return;
     const std::lock_guard lock(mutex_);
     const SourceStatus status = current();
     if (std::exchange(trouble_, status.trouble) == status.trouble) return;

@@ -82,6 +82,14 @@ void SetUp::require_done() {
   if (!delays_.empty()) throw OptionError(delays_.front().reason);
 }
 
+void SetUp::forget_retired() {
+  {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(delays_, [](const Delay& delay) { return delay.cache->tier->is_retired(); });
+  }
+  report_delays();
+}
+
 void SetUp::stop() {
   {
     const std::lock_guard lock(mutex_);
@@ -100,10 +108,10 @@ void SetUp::equip(Cache& cache) const {
   });
   cache.tier =
       std::make_unique<LocalTier>(cache.name, cache.options.max_staleness, !group_.is_alone());
-  cache.dependent = std::make_unique<Dependent>(*cache.tier, group_);
-  if (cache.watcher) {
+  cache.dependent = std::make_unique<Dependent>(*cache.tier, group_, cache.is_aside);
+  if (cache.is_aside) {
     cache.tier->on_event = [&cache](const Event& event) {
-      if (cache.watcher) cache.watcher(event, cache.dependent->follows_any());
+      if (cache.keeper != nullptr) cache.keeper->hear(event, cache.dependent->follows_any());
     };
   }
   // With no feed to wait for, it need not wait for its database either.
@@ -155,7 +163,9 @@ std::vector<SetUp::Delay> SetUp::link(std::span<Cache* const> caches, bool is_fi
 void SetUp::keep_trying() {
   std::unique_lock lock(mutex_);
   while (!wake_.wait_for(lock, Duration(500), [&] { return is_stopped_; })) {
-    if (delays_.empty()) continue;
+    // A reload takes the two in the other order.
+    const std::unique_lock turn(trying_, std::try_to_lock);
+    if (delays_.empty() || !turn) continue;
     std::vector<Cache*> caches(delays_.size());
     std::ranges::transform(delays_, caches.begin(), &Delay::cache);
     lock.unlock();

@@ -28,6 +28,10 @@ class SetUp {
   void add(std::span<Cache* const> caches);
   /// Throws why, if some cache is still waiting for its database.
   void require_done();
+  /// While this is held, nothing is tried again, so the sources may change.
+  [[nodiscard]] std::unique_lock<std::mutex> pause() { return std::unique_lock(trying_); }
+  /// Requires that.
+  void forget_retired();
   void stop();
 
  private:
@@ -45,6 +49,7 @@ class SetUp {
 
   const Sources& sources_;
   Group& group_;
+  std::mutex trying_;
   std::mutex mutex_;
   std::condition_variable wake_;
   std::vector<Delay> delays_;

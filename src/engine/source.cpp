@@ -3,33 +3,25 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/group/courier.hpp"
-#include "engine/guards/degrade.hpp"
+#include "engine/cache.hpp"
 
 namespace levee::engine {
 
+bool Cache::is_closed() const { return tier->is_retired() || source->dispatcher().is_closed(); }
+
 Source::Source(std::string name, SourceOptions options, const Surroundings& around,
-               OnStatus on_status)
+               OnStatus on_status, const Source* predecessor)
     : name_(std::move(name)),
       options_(std::move(options)),
       reporter_(std::move(on_status)),
-      database_(options_.url.empty() ? nullptr : source::open(options_)),
-      warden_(name_, options_, around),
-      dispatcher_(name_, options_, server() != nullptr, warden_, around) {
-  Group& group = around.group;
+      database_(options_.url.empty() ? nullptr : source::open(options_)) {
   if (database_ && follow::is_followed(options_)) {
-    follower_ = std::make_unique<Follower>(options_, *database_, group, around.clock,
+    follower_ = std::make_unique<Follower>(options_, *database_, around.group, around.clock,
                                            [this] { report_status(); });
   }
-  Degradable(group, "source", name_).watch([this](Degrade order) { warden_.obey(order); });
-  if (!options_.max_concurrency_total) return;
-  const auto share = [this, &group] {
-    dispatcher_.share_among(group.is_alone() ? 1 : group.with_member([](const auto& member) {
-      return member.members();
-    }));
-  };
-  share();
-  if (!group.is_alone()) group.courier()->every_round(share);
+  guards_ = predecessor != nullptr
+                ? predecessor->guards_
+                : std::make_shared<Guards>(name_, options_, server() != nullptr, around);
 }
 
 source::sql::Database* Source::server() const noexcept {
@@ -46,8 +38,8 @@ SourceStatus Source::status() const {
 
 SourceHealth Source::health() const {
   SourceHealth health{.name = name_};
-  warden_.describe(health);
-  dispatcher_.describe(health);
+  warden().describe(health);
+  dispatcher().describe(health);
   return health;
 }
 
@@ -70,15 +62,26 @@ void Source::report_status() {
   reporter_.report([this] { return status(); });
 }
 
+void Source::retune(const SourceOptions& options) {
+  if (database_) database_->keep_connections(options.max_concurrency);
+  guards_->retune(options);
+}
+
+void Source::retire() {
+  if (is_retired_.exchange(true)) return;
+  if (follower_) follower_->stop();
+  if (database_) database_->keep_connections(0);
+}
+
 void Source::begin_closing() {
   if (server() != nullptr) server()->close();
-  dispatcher_.begin_closing();
+  dispatcher().begin_closing();
 }
 
 void Source::finish_closing() {
-  filter_threads_.close();
-  warming_threads_.close();
-  dispatcher_.finish_closing();
+  guards_->filter_threads.close();
+  guards_->warming_threads.close();
+  dispatcher().finish_closing();
   if (follower_) follower_->stop();
 }
 

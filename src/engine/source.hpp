@@ -8,7 +8,7 @@
 #include <levee/options.hpp>
 
 #include "engine/follower.hpp"
-#include "engine/guards/dispatcher.hpp"
+#include "engine/guards/guards.hpp"
 #include "engine/reporter.hpp"
 #include "source/database.hpp"
 
@@ -17,9 +17,12 @@ namespace levee::engine {
 /// A database or a group of loaders, with its feed and the guards that all its loads go through.
 class Source {
  public:
-  Source(std::string name, SourceOptions options, const Surroundings& around, OnStatus on_status);
+  /// It takes over the guards of a `predecessor`, with their limits until it is retuned.
+  Source(std::string name, SourceOptions options, const Surroundings& around, OnStatus on_status,
+         const Source* predecessor);
 
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
+  /// As it was made. The dispatcher has the limits that hold now.
   [[nodiscard]] const SourceOptions& options() const noexcept { return options_; }
 
   /// Null for a source with no URL.
@@ -28,12 +31,9 @@ class Source {
   [[nodiscard]] source::sql::Database* server() const noexcept;
   /// Null if the source is not followed.
   [[nodiscard]] Follower* follower() const noexcept { return follower_.get(); }
-  [[nodiscard]] Warden& warden() noexcept { return warden_; }
-  [[nodiscard]] Dispatcher& dispatcher() noexcept { return dispatcher_; }
-
-  /// Threads for its caches' upkeep. A long scan must not hold up a refresh, so there are two sets.
-  [[nodiscard]] local::WorkerPool& filter_threads() noexcept { return filter_threads_; }
-  [[nodiscard]] local::WorkerPool& warming_threads() noexcept { return warming_threads_; }
+  [[nodiscard]] Guards& guards() const noexcept { return *guards_; }
+  [[nodiscard]] Warden& warden() const noexcept { return guards_->warden; }
+  [[nodiscard]] Dispatcher& dispatcher() const noexcept { return guards_->dispatcher; }
 
   [[nodiscard]] SourceStatus status() const;
   [[nodiscard]] SourceHealth health() const;
@@ -41,6 +41,11 @@ class Source {
   std::vector<std::string> advice();
   /// For trouble that its follower does not know of. Empty when that is over.
   void set_trouble(std::string trouble);
+
+  void retune(const SourceOptions& options);
+  /// It stops following and keeps no connection open, but still loads for readers who are late.
+  void retire();
+  [[nodiscard]] bool is_retired() const { return is_retired_; }
 
   /// Fails the loads that wait, and cancels those that run.
   void begin_closing();
@@ -59,10 +64,8 @@ class Source {
 
   std::unique_ptr<source::Database> database_;
   std::unique_ptr<Follower> follower_;
-  Warden warden_;
-  Dispatcher dispatcher_;
-  local::WorkerPool filter_threads_{"levee-filter", 2};
-  local::WorkerPool warming_threads_{"levee-warm", 8};
+  std::shared_ptr<Guards> guards_;
+  std::atomic<bool> is_retired_{false};
 };
 
 }  // namespace levee::engine

@@ -33,7 +33,7 @@ bool TagRegistry::attach(std::span<const coherence::Subject> tags, std::uint64_t
   for (const coherence::Subject tag : tags) {
     std::weak_ptr<detail::Tag>& known = tags_[tag];
     std::shared_ptr<detail::Tag> live = known.lock();
-    if (!live) known = live = std::make_shared<detail::Tag>();
+    if (!live) known = live = std::make_shared<detail::Tag>(tag);
     held.push_back(std::move(live));
   }
   take(std::move(held));

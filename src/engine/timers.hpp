@@ -14,6 +14,11 @@ namespace levee::engine {
 
 using detail::Instant;
 
+/// Since 1970, on the system's clock.
+inline Duration calendar_time() {
+  return std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch());
+}
+
 /// Calls functions at set times, on a thread of its own. They must be quick.
 class Timers {
  public:

@@ -26,6 +26,8 @@ void validate_refreshing(const CacheOptions& cache) {
   }
   require(!cache.warm_every || *cache.warm_every >= std::chrono::seconds(1), "warm_every",
           "must be at least 1s");
+  require(!cache.audit_every || *cache.audit_every >= std::chrono::seconds(1), "audit_every",
+          "must be at least 1s");
   require(!cache.idle_ttl || (*cache.idle_ttl > Duration(0) && *cache.idle_ttl < cache.ttl),
           "idle_ttl",
           "must be positive and shorter than ttl, which still ends an entry that is in use");
@@ -169,6 +171,8 @@ void check_upkeep(const CacheOptions& cache, const detail::Binding& binding,
   if (pattern != nullptr) return;
   require(binding.key.make_key || (!knows_all && warm_ways == 0), knows_all ? "all_keys" : "warm",
           "needs keys that are integers, strings or tuples of those, or have a Codec");
+  require(binding.same_value || !cache.audit_every, "audit_every",
+          fmt::format("cannot work: {}", incomparable));
   require(binding.make_entry || !cache.fallback, "fallback",
           "needs the values to have a Codec; or give a callback");
   require(binding.encode || cache.ttl_by.column.empty(), "ttl_by",

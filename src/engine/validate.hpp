@@ -15,6 +15,9 @@
 
 namespace levee::engine {
 
+inline constexpr const char* incomparable =
+    "its values need a member operator== or, with a loader, a Codec";
+
 void validate(const SharedOptions& shared);
 void validate(const SourceOptions& source);
 /// `source` is null if there is none of that name.

@@ -49,6 +49,8 @@ class Budget {
     most_ = most;
     adapted_ = std::min(most, adapted);
   }
+  void set_max_queue(std::size_t max_queue) { max_queue_ = max_queue; }
+  void set_rate(std::optional<Rate> rate) { rate_ = rate; }
   [[nodiscard]] std::size_t concurrency() const { return adapted_; }
   [[nodiscard]] std::size_t workers() const { return workers_; }
   /// Of that rank and those before it.

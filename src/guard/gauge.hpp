@@ -39,8 +39,12 @@ class Gauge {
     }
   };
 
-  Gauge(double warning_below, double error_below)
-      : warning_below_(warning_below), error_below_(std::min(error_below, warning_below)) {}
+  Gauge(double warning_below, double error_below) { set_thresholds(warning_below, error_below); }
+
+  void set_thresholds(double warning_below, double error_below) {
+    warning_below_ = warning_below;
+    error_below_ = std::min(error_below, warning_below);
+  }
 
   void add(const Counts& counts, Instant now) {
     const Instant number = now / step.count();
@@ -85,8 +89,8 @@ class Gauge {
     return counts.failures + counts.repeats + counts.shed > 0 ? Level::notice : Level::healthy;
   }
 
-  double warning_below_;
-  double error_below_;
+  double warning_below_ = 0;
+  double error_below_ = 0;
   std::array<Step, 10> steps_{};
   Level level_ = Level::healthy;
   Instant confirmed_ = 0;

@@ -38,6 +38,7 @@ void Read::end(std::unique_lock<std::mutex> lock) {
   const std::function<void()> cleanup = std::exchange(cleanup_, nullptr);
   lock.unlock();
   if (cleanup) cleanup();
+  if (waits_ != nullptr) waits_->add_since(start_);
   std::exchange(done_, nullptr)(std::move(outcomes_));
 }
 

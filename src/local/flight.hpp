@@ -13,6 +13,8 @@
 
 #include <levee/detail/loader.hpp>
 
+#include "local/histogram.hpp"
+
 namespace levee::local {
 
 using detail::Outcome;
@@ -20,9 +22,12 @@ using detail::Outcome;
 /// One reader's wait for several keys.
 class Read {
  public:
+  /// `waits` may be null.
   Read(detail::Space& space, std::size_t keys, const detail::Loader::Terms& terms,
-       detail::Loader::Completion done)
+       detail::Loader::Completion done, Histogram* waits)
       : space_(space),
+        waits_(waits),
+        start_(waits != nullptr ? Histogram::now() : Histogram::Time()),
         takes_stand_ins_(terms.takes_stand_ins),
         outcomes_(keys),
         answered_(keys),
@@ -41,6 +46,8 @@ class Read {
   void end(std::unique_lock<std::mutex> lock);
 
   detail::Space& space_;
+  Histogram* waits_;
+  Histogram::Time start_;
   bool takes_stand_ins_;
   std::mutex mutex_;
   std::vector<Outcome> outcomes_;

@@ -40,11 +40,12 @@ Claim claim(Space& space, NewEntry& key, std::optional<Instant> since = std::nul
     // A load may have landed since the reader missed.
     if (const Entry* entry = edit.usable_entry(); entry != nullptr && entry->written() >= since)
       return {.hit = Guard(entry)};
-    if (is_joinable(space, edit.flight(), edit.now()))
+    const bool is_loading = is_joinable(space, edit.flight(), edit.now());
+    if (is_loading && !(space.options().is_shadow && edit.flight()->has_started()))
       return {.flight = edit.flight()->shared_from_this()};
     auto flight = std::make_shared<Flight>(Flight::Kind::load, std::move(key), hash, edit.stamp());
     if (since) put_in_background(*flight, *since);
-    edit.begin(*flight);
+    if (!is_loading) edit.begin(*flight);
     return {.flight = std::move(flight), .is_new = true};
   });
 }
@@ -144,7 +145,8 @@ Loader::Loader(Space& space, Fetcher fetcher)
 
 std::shared_ptr<local::Read> Loader::begin_read(std::size_t keys, const Terms& terms,
                                                 Completion done) {
-  auto read = std::make_shared<local::Read>(space_, keys, terms, std::move(done));
+  auto read = std::make_shared<local::Read>(space_, keys, terms, std::move(done),
+                                            terms.takes_stand_ins ? waits_ : nullptr);
   if (terms.timeout) limit(read, *terms.timeout);
   return read;
 }

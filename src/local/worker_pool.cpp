@@ -50,6 +50,11 @@ WorkerPool::WorkerPool(const char* name, std::size_t max_threads)
   state_->max_threads = max_threads;
 }
 
+void WorkerPool::allow(std::size_t max_threads) {
+  const std::lock_guard lock(state_->mutex);
+  state_->max_threads = std::max(state_->max_threads, max_threads);
+}
+
 void WorkerPool::post(std::function<void()> task) {
   const std::shared_ptr<State> state = state_;  // the task may destroy the pool
   std::unique_lock lock(state->mutex);

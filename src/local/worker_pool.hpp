@@ -17,6 +17,9 @@ class WorkerPool {
   WorkerPool& operator=(const WorkerPool&) = delete;
   ~WorkerPool() { close(); }
 
+  /// Raises the limit to that, if it is lower.
+  void allow(std::size_t max_threads);
+
   /// `task` must not throw. After `close` it runs on the caller's thread.
   void post(std::function<void()> task);
 

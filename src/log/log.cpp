@@ -30,7 +30,7 @@ Log::Log(const SharedOptions& options)
   for (const char* name : {"stream", "state", "members", "cleared", "tags", "fences"}) {
     keys_.push_back(fmt::format("{}:{{log}}:{}", options.name_space, name));
   }
-  for (const char* name : {"reads", "charts"})
+  for (const char* name : {"reads", "charts", "pulses", "states"})
     boards_.push_back(fmt::format("{}:{{log}}:{}", options.name_space, name));
 }
 

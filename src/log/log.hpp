@@ -12,7 +12,7 @@
 namespace levee::log {
 
 /// A stream beside the log, of notes that are soon out of date and may be lost.
-enum class Board : std::uint8_t { reads, charts };
+enum class Board : std::uint8_t { reads, charts, pulses, states };
 
 /// A group's log, in Redis. Any thread may use it; its callbacks come on threads of its own.
 class Log {

@@ -1,1 +1,3 @@
-levee_library(net SOURCES address.cpp cores.cpp url.cpp LINKS fmt::fmt INSTALL)
+find_package(OpenSSL 1.1.1 REQUIRED)
+
+levee_library(net INSTALL SOURCES address.cpp cores.cpp tls.cpp url.cpp LINKS OpenSSL::SSL fmt::fmt)

@@ -8,6 +8,8 @@ namespace levee::net {
 
 /// Where a server listens: `HOST:PORT`, `[IPV6]:PORT` or `unix:PATH`.
 struct Address {
+  bool operator==(const Address&) const = default;
+
   /// Throws std::invalid_argument, saying what is wrong with `text`.
   static Address parse(std::string_view text);
 

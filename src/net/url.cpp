@@ -53,6 +53,19 @@ std::size_t parameters_at(std::string_view text) {
 
 }  // namespace
 
+std::map<std::string, std::string> parse_query(std::string_view query) {
+  std::string spaced(query);
+  std::ranges::replace(spaced, '+', ' ');
+  std::string_view rest = spaced;
+  std::map<std::string, std::string> parameters;
+  for (take_until(rest, '?'); !rest.empty();) {
+    std::string_view value = take_until(rest, '&');
+    const std::string name = percent_decoded(take_until(value, '='));
+    parameters[name] = percent_decoded(value);
+  }
+  return parameters;
+}
+
 std::string scheme_of(std::string_view url) {
   const std::size_t end = url.find("://");
   return end == nowhere ? "" : text::lower(url.substr(0, end));

@@ -14,6 +14,11 @@ namespace levee::net {
 /// In lower case. Empty if there is no `://`.
 std::string scheme_of(std::string_view url);
 
+/// The parameters after the `?` that `query` starts with, decoded as a form's are.
+std::map<std::string, std::string> parse_query(std::string_view query);
+
+inline bool is_redis(std::string_view url) { return scheme_of(url).starts_with("redis"); }
+
 /// `scheme://user:password@host:port,host:port/database?name=value&name=value`, decoded. A password
 /// may hold `@`, `/` and `:` unescaped, as one from the environment will.
 struct ServerUrl {

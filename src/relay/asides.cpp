@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "engine/alerts.hpp"
-#include "engine/group/group.hpp"
+#include "engine/cache.hpp"
 
 namespace levee::relay {
 namespace {
@@ -39,12 +39,12 @@ Aside::Aside(engine::Engine& engine, const std::string& name, const CacheOptions
                      "cache '{}' cannot delete its outdated keys from Redis, and keeps trying: {}",
                      name_, why)});
           }),
-      author_(local::random_number()) {
-  engine.watch_aside_cache(
-      name, [this](const Event& event, bool is_own_duty) { hear(event, is_own_duty); });
-}
+      author_(local::random_number()),
+      cache_(engine.open_aside_cache(name, this)) {}
 
-Aside::~Aside() { engine_.watch_aside_cache(name_, nullptr); }
+Aside::~Aside() {
+  engine_.group().with_member([&](const auto&) { cache_.keeper = nullptr; });
+}
 
 bool Aside::has(std::string_view key) const {
   std::string scratch;
@@ -112,6 +112,17 @@ void Aside::note_set(const std::string& key, std::int64_t client, bool is_suspec
   for (const auto& wake : waiters) wake();
 }
 
+void Aside::remove(std::vector<std::string> keys, detail::Acknowledge done) {
+  for (const std::string& key : keys) {
+    expect_delete(key);
+    purger_.remove(key);
+  }
+  purger_.when_done([this, keys = std::move(keys), done = std::move(done)](bool is_done) {
+    note_deletes(keys, is_done ? done : nullptr);
+    if (!is_done) done(Ack::pending);
+  });
+}
+
 void Aside::clear(detail::Acknowledge done) {
   purger_.remove_all([this, done = std::move(done)](bool is_done) {
     engine_.group().submit({{Event::Kind::clear, name_}}, is_done ? done : nullptr);
@@ -131,12 +142,12 @@ void Aside::expect_flush() {
   for (auto& [key, missed] : missed_) overtake(missed, now);
 }
 
-void Aside::note_deletes(const std::vector<std::string>& keys) {
+void Aside::note_deletes(const std::vector<std::string>& keys, detail::Acknowledge done) {
   std::vector<Event> events;
   events.reserve(keys.size());
   for (const std::string& key : keys)
     events.push_back({Event::Kind::key, name_, engine::id_in(pattern_, key).value(), author_});
-  engine_.group().submit(std::move(events), nullptr);
+  engine_.group().submit(std::move(events), std::move(done));
 }
 
 bool Aside::overtake(Missed& missed, Instant now) {
@@ -160,9 +171,9 @@ void Aside::hear(const Event& event, bool is_own_duty) {
     return;
   }
   if (event.kind != Event::Kind::key) return;
-  const auto rest = pattern_.join(engine::parts_of_id(event.id, pattern_.placeholders().size()));
-  if (!rest) return;
-  std::string key = pattern_.prefix() + *rest;
+  std::optional<std::string> text = engine::key_in(pattern_, event.id);
+  if (!text) return;
+  std::string& key = *text;
   copies_.end(copies_.stripe_of(key));
   const auto found = missed_.find(key);
   // This node's own delete comes after any SET that it has seen answered.

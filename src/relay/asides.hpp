@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/engine.hpp"
+#include "engine/keeper.hpp"
 #include "relay/copies.hpp"
 #include "relay/purger.hpp"
 
@@ -17,7 +18,7 @@ namespace levee::relay {
 /// A cache with no source, which the app fills in Redis by itself. It knows which keys have been
 /// missed and not yet set, so that other readers can wait and a SET that comes too late can be
 /// told. Any thread may use it.
-class Aside {
+class Aside final : public engine::Keeper {
  public:
   /// How long other readers wait for the SET that follows a miss.
   static constexpr Duration patience{50};
@@ -43,13 +44,13 @@ class Aside {
   /// Redis has run a write that may answer a miss. If it `is_suspect`, it is undone should an
   /// invalidation turn out to have overtaken that miss.
   void note_set(const std::string& key, std::int64_t client, bool is_suspect);
-  /// Deletes all its keys from Redis, and then tells the group.
-  void clear(detail::Acknowledge done);
+  void remove(std::vector<std::string> keys, detail::Acknowledge done) override;
+  void clear(detail::Acknowledge done) override;
   /// The app is about to delete it, or everything. Redis may yet refuse, so only this node knows.
   void expect_delete(const std::string& key);
   void expect_flush();
   /// Tells the group that the app has deleted these.
-  void note_deletes(const std::vector<std::string>& keys);
+  void note_deletes(const std::vector<std::string>& keys, detail::Acknowledge done = nullptr);
 
  private:
   struct Missed {
@@ -67,7 +68,7 @@ class Aside {
     std::vector<std::function<void()>> waiters{};
   };
 
-  void hear(const coherence::Event& event, bool is_own_duty);
+  void hear(const coherence::Event& event, bool is_own_duty) override;
 
   /// Requires the mutex. Returns whether what was last set must go.
   static bool overtake(Missed& missed, Instant now);
@@ -83,6 +84,8 @@ class Aside {
   std::mutex mutex_;
   std::unordered_map<std::string, Missed> missed_;
   Instant next_tidying_ = 0;
+  /// Last, since it may be heard from at once.
+  engine::Cache& cache_;
 };
 
 }  // namespace levee::relay

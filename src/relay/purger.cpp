@@ -42,6 +42,13 @@ void Purger::remove_all(OnEnd then) {
   if (!std::exchange(is_working_, true)) schedule(Duration(0));
 }
 
+void Purger::when_done(OnEnd then) {
+  std::unique_lock lock(mutex_);
+  if (is_working_) return waiters_.push_back(std::move(then));
+  lock.unlock();
+  then(true);
+}
+
 void Purger::schedule(Duration delay) {
   site_.client().schedule(delay, [this] { work(); });
 }
@@ -58,7 +65,9 @@ void Purger::work() {
     cursor_ = "0";
   }
   is_working_ = !keys.empty() || shards_left_ > 0;
+  const auto waiters = is_working_ ? std::vector<OnEnd>() : std::exchange(waiters_, {});
   lock.unlock();
+  for (const OnEnd& then : waiters) then(true);
   if (shards_left_ > 0) scan();
   send_deletes(std::move(keys));
 }

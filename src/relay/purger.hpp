@@ -26,6 +26,8 @@ class Purger {
   void remove(std::string key);
   /// `then` hears, on the client's thread, that they are gone or that deleting has begun to fail.
   void remove_all(OnEnd then = nullptr);
+  /// The same for those that it has been given so far.
+  void when_done(OnEnd then);
 
  private:
   void schedule(Duration delay);

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "local/published.hpp"
 #include "relay/asides.hpp"
 
 namespace levee::relay {
@@ -16,38 +17,57 @@ class Relay {
   explicit Relay(engine::Engine& engine)
       : site(engine.shared_options()),
         copies(engine.memory() / 10, engine.clock()),
+        engine_(engine),
         database_(std::to_string(site.client().settings().database)) {
-    for (const auto& [name, options] : engine.aside_caches())
-      asides_.emplace_back(engine, name, options, site, copies);
+    try {
+      update();
+    } catch (...) {
+      site.client().close();
+      throw;
+    }
   }
   Relay(const Relay&) = delete;
   Relay& operator=(const Relay&) = delete;
   ~Relay() { site.client().close(); }
 
+  /// Takes the caches with no source that the engine has now. Throws OptionError.
+  void update() {
+    std::vector<Aside*> wanted;
+    for (const auto& [name, options] : engine_.aside_caches()) {
+      wanted.push_back(engine_.has_cache(name)
+                           ? aside_named(name)
+                           : &every_aside_.emplace_back(engine_, name, options, site, copies));
+    }
+    asides_.set(std::move(wanted));
+  }
+
   /// Null if it is no key of a cache with no source. Those are in the database that Levee's URL
   /// names.
   [[nodiscard]] Aside* aside_for(const Identity& identity, std::string_view key) {
-    for (Aside& aside : asides_) {
-      if (aside.has(key) && identity.database == database_) return &aside;
+    for (Aside* const aside : *asides_) {
+      if (aside->has(key) && identity.database == database_) return aside;
     }
     return nullptr;
   }
 
   [[nodiscard]] Aside* aside_named(std::string_view name) {
-    const auto found = std::ranges::find(asides_, name, &Aside::name);
-    return found == asides_.end() ? nullptr : &*found;
+    const std::vector<Aside*>& all = *asides_;
+    const auto found = std::ranges::find(all, name, &Aside::name);
+    return found == all.end() ? nullptr : *found;
   }
 
   void expect_flush() {
-    for (Aside& aside : asides_) aside.expect_flush();
+    for (Aside* const aside : *asides_) aside->expect_flush();
   }
 
   Site site;
   Copies copies;
 
  private:
+  engine::Engine& engine_;
   std::string database_;
-  std::deque<Aside> asides_;
+  std::deque<Aside> every_aside_;
+  local::Published<std::vector<Aside*>> asides_;
 };
 
 }  // namespace levee::relay

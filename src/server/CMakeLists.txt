@@ -2,8 +2,8 @@ find_package(Boost 1.74 CONFIG REQUIRED)
 
 # The protocol, with no I/O.
 levee_library(session
-  SOURCES cache_commands.cpp client_commands.cpp command.cpp guard_commands.cpp hot_commands.cpp
-          info.cpp invalidating.cpp read_reply.cpp replies.cpp session.cpp
+  SOURCES cache_commands.cpp client_commands.cpp command.cpp explaining.cpp guard_commands.cpp
+          hot_commands.cpp info.cpp invalidating.cpp read_reply.cpp replies.cpp rights.cpp session.cpp
           passing/cluster_commands.cpp passing/connecting.cpp passing/keyed.cpp passing/passage.cpp
           passing/spreading.cpp passing/subscriptions.cpp
   LINKS levee::engine levee::relay levee::resp)

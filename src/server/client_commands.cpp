@@ -5,27 +5,22 @@
 #include <utility>
 
 #include "server/info.hpp"
+#include "server/rights.hpp"
 
 namespace levee::server {
 namespace {
 
-/// Takes the same time wherever the two differ.
-bool is_secret(std::string_view attempt, std::string_view secret) {
-  volatile std::size_t difference = attempt.size() ^ secret.size();
-  for (std::size_t i = 0; i < secret.size(); ++i) {
-    const char tried = i < attempt.size() ? attempt[i] : '\0';
-    difference = difference | static_cast<unsigned char>(tried ^ secret[i]);
-  }
-  return difference == 0;
-}
-
-bool authenticate(const Call& call, std::string_view user, std::string_view password) {
-  if (is_servers_login(call.context, user, password) ||
-      (!call.context.password && user == "default")) {
+bool authenticate(const Call& call, std::string_view name, std::string_view password) {
+  const config::ServerOptions& options = call.context.settings->options;
+  const auto user = user_of(options, name, password);
+  if (user || (!options.needs_login() && name == "default")) {
     call.client.is_authenticated = true;
+    call.client.user = user.value_or(nullptr);
+    if (user) call.client.login.emplace(name, password);
     // Redis may well have the same.
     relay::Identity& identity = call.client.identity;
-    identity = {"", std::string(password), true, identity.database};
+    identity = {std::string(name == "default" ? "" : name), std::string(password), true,
+                identity.database};
     return true;
   }
   call.reply().error("WRONGPASS invalid username-password pair or user is disabled.");
@@ -68,7 +63,7 @@ void describe_server(const Call& call) {
 }  // namespace
 
 bool is_servers_login(const Context& context, std::string_view user, std::string_view password) {
-  return context.password && is_secret(password, *context.password) && user == "default";
+  return user_of(context.settings->options, user, password).has_value();
 }
 
 void run_hello(const Call& call) {
@@ -112,7 +107,7 @@ void run_hello(const Call& call) {
 
 void run_auth(const Call& call) {
   const bool has_user = call.arguments.size() == 3;
-  if (!has_user && !call.context.password) {
+  if (!has_user && !call.context.needs_login()) {
     call.reply().error(
         "ERR AUTH <password> called without any password configured for the default user.");
   } else if (authenticate(call, has_user ? call.arguments[1] : "default", call.arguments.back())) {
@@ -160,7 +155,7 @@ void run_quit(const Call& call) {
 void run_reset(const Call& call) {
   call.client = {.id = call.client.id,
                  .reached_at = call.client.reached_at,
-                 .is_authenticated = !call.context.password};
+                 .is_authenticated = !call.context.needs_login()};
   call.reply().status("RESET");
 }
 

@@ -4,6 +4,7 @@
 
 #include "server/cache_commands.hpp"
 #include "server/client_commands.hpp"
+#include "server/explaining.hpp"
 #include "server/guard_commands.hpp"
 #include "server/hot_commands.hpp"
 #include "server/info.hpp"
@@ -62,6 +63,7 @@ constexpr std::array commands{
     plain("levee.degrade", 3, 3, run_degrade),
     plain("levee.hot", 1, 1, run_hot),
     plain("levee.hotkeys", 0, any, run_hotkeys),
+    plain("levee.explain", 1, 2, run_explain),
     plain("levee.warm", 1, 1, run_warm),
     plain("levee.bigkeys", 0, 0, run_bigkeys),
     plain("info", 0, any, run_info),

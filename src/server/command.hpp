@@ -43,6 +43,10 @@ struct Client {
   net::Address reached_at{};
   resp::Protocol protocol = resp::Protocol::resp2;
   bool is_authenticated = false;
+  /// The name and the password that the server has accepted.
+  std::optional<std::pair<std::string, std::string>> login{};
+  /// Null if it may do anything.
+  const config::User* user = nullptr;
   bool is_closing = false;
   std::string name{};
   relay::Identity identity{};

@@ -32,6 +32,8 @@ Connection::Connection(Loop& loop, Socket socket, std::int64_t id)
                [mailbox = loop.mailbox(), id](std::function<void()> task) {
                  mailbox->post(id, std::move(task));
                }) {
+  if (const net::Certificate& certificate = loop.context().settings->certificate)
+    tls_ = std::make_unique<net::Tls>(certificate);
   IoError ignored;  // a Unix socket has no TCP options, and a dead one fails its first read
   socket_.non_blocking(true, ignored);
   socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
@@ -42,7 +44,7 @@ void Connection::take_turn() {
   if (!socket_.is_open()) return;
   if (session_.output().empty()) session_.output() = std::move(loop_.spare_output());
   session_.run();
-  const std::size_t unsent = session_.output().size();
+  const std::size_t waiting = session_.output().size();
   if (!send() || is_done() || !account_for_buffers()) {
     close();
     return;
@@ -54,15 +56,15 @@ void Connection::take_turn() {
       self->take_turn();
     });
   }
-  update_countdown(session_.output().size() < unsent || std::exchange(has_received_, false));
+  update_countdown(session_.output().size() < waiting || std::exchange(has_received_, false));
   receive();
 }
 
 bool Connection::send() {
   resp::Buffer& output = session_.output();
-  while (!output.empty() && !is_awaiting_room_) {
+  while (!is_awaiting_room_ && !unsent().empty()) {
     IoError error;
-    output.consume(socket_.write_some(asio::buffer(output.view()), error));
+    note_sent(socket_.write_some(asio::buffer(unsent()), error));
     if (error == asio::error::would_block) {
       is_awaiting_room_ = true;
       socket_.async_wait(Socket::wait_write, [self = shared_from_this()](IoError /*error*/) {
@@ -71,7 +73,7 @@ bool Connection::send() {
       });
     } else if (error) {
       if (!session_.passes_commands()) return false;
-      output.consume(output.size());
+      note_sent(unsent().size());
     }
   }
   if (output.empty()) {
@@ -79,6 +81,23 @@ bool Connection::send() {
     loop_.spare_output() = std::move(output);
   }
   return true;
+}
+
+std::string_view Connection::unsent() {
+  resp::Buffer& output = session_.output();
+  if (!tls_) [[likely]] {
+    return output.view();
+  }
+  while (tls_->outgoing.empty() && !output.empty()) {
+    const std::string_view text = output.view().substr(0, net::Tls::chunk);
+    tls_->encrypt(text);
+    output.consume(text.size());
+  }
+  return tls_->outgoing;
+}
+
+void Connection::note_sent(std::size_t bytes) {
+  tls_ ? void(tls_->outgoing.erase(0, bytes)) : session_.output().consume(bytes);
 }
 
 void Connection::receive() {
@@ -95,15 +114,24 @@ void Connection::start_read(std::shared_ptr<Connection> self) {
   const std::span<char> room = self->session_.input().reserve(least_read);
   Socket& socket = self->socket_;
   socket.async_read_some(asio::buffer(room.data(), room.size()),
-                         [self = std::move(self)](IoError error, std::size_t bytes) {
-                           self->is_receiving_ = false;
-                           self->session_.input().commit(bytes);
-                           self->has_received_ = !self->session_.is_closing();
-                           // A client that has only stopped sending still gets its replies.
-                           self->has_input_ended_ = error == asio::error::eof ||
-                                                    (error && self->session_.passes_commands());
-                           error && !self->has_input_ended_ ? self->close() : self->take_turn();
+                         [self = std::move(self), room](IoError error, std::size_t bytes) {
+                           self->take_input(error, room.first(bytes));
                          });
+}
+
+void Connection::take_input(IoError error, std::span<char> bytes) {
+  is_receiving_ = false;
+  resp::Buffer& input = session_.input();
+  if (!tls_) [[likely]] {
+    input.commit(bytes.size());
+  } else if (!error && !tls_->decrypt({bytes.data(), bytes.size()},
+                                      [&](std::string_view text) { input.append(text); })) {
+    error = asio::error::eof;
+  }
+  has_received_ = !session_.is_closing();
+  // A client that has only stopped sending still gets its replies.
+  has_input_ended_ = error == asio::error::eof || (error && session_.passes_commands());
+  error && !has_input_ended_ ? close() : take_turn();
 }
 
 bool Connection::input_is_full() {
@@ -115,8 +143,13 @@ bool Connection::input_is_full() {
 bool Connection::is_done() {
   // As in Redis, or what the command takes would be lost.
   if (has_input_ended_ && session_.is_blocked()) return true;
-  if (!session_.is_idle()) return false;
+  if (!session_.is_idle() || !unsent().empty()) return false;
   if (has_input_ended_) return true;
+  // The client may be far from the end of an oversized request, and reads nothing until then.
+  if (session_.has_refused_input() && !loop_.is_draining()) {
+    end_output();
+    return false;
+  }
   if (!session_.is_closing() && !(loop_.is_draining() && session_.input().empty())) return false;
   // Closing with input unread resets the connection, and the client may lose the last replies.
   IoError ignored;
@@ -141,7 +174,7 @@ void Connection::update_countdown(bool made_progress) {
   if (loop_.is_draining() || (has_input_ended_ && session_.is_on_hold())) {
     wanted = Countdown::end;
     allowed = limits::time_to_drain;
-  } else if (!session_.is_authenticated()) {
+  } else if (!session_.is_authenticated() || (tls_ && !tls_->is_established())) {
     wanted = Countdown::authenticate;
     allowed = limits::time_to_authenticate;
   } else if (is_stuck() || accounted_bytes_ >= limits::mib) {
@@ -179,8 +212,19 @@ void Connection::time_out() {
   close();
 }
 
+void Connection::end_output() {
+  if (std::exchange(has_output_ended_, true)) return;
+  IoError ignored;
+  if (tls_) {
+    tls_->end();
+    note_sent(socket_.write_some(asio::buffer(tls_->outgoing), ignored));
+  }
+  socket_.shutdown(Socket::shutdown_send, ignored);
+}
+
 void Connection::close() {
   if (!socket_.is_open()) return;
+  if (tls_) end_output();
   IoError ignored;
   socket_.close(ignored);
   timer_.cancel();

@@ -5,10 +5,15 @@
 #include <cstdint>
 #include <memory>
 
-#include "server/asio.hpp"
+#include "net/asio.hpp"
+#include "net/tls.hpp"
 #include "server/session.hpp"
 
 namespace levee::server {
+
+namespace asio = net::asio;
+using net::IoError;
+using net::Socket;
 
 class Loop;
 
@@ -26,7 +31,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   /// Returns false if the client has gone.
   bool send();
+  [[nodiscard]] std::string_view unsent();
+  void note_sent(std::size_t bytes);
   void receive();
+  void take_input(IoError error, std::span<char> bytes);
   static void start_read(std::shared_ptr<Connection> self);
   [[nodiscard]] bool input_is_full();
   [[nodiscard]] bool is_done();
@@ -35,6 +43,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void update_countdown(bool made_progress);
   [[nodiscard]] bool is_stuck();
   void time_out();
+  void end_output();
   void close();
 
   Loop& loop_;
@@ -42,6 +51,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Socket socket_;
   asio::steady_timer timer_;
   Session session_;
+  /// Null without TLS.
+  std::unique_ptr<net::Tls> tls_;
   std::size_t accounted_bytes_ = 0;
   Countdown countdown_ = Countdown::none;
   bool is_receiving_ = false;
@@ -49,6 +60,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   bool is_turn_posted_ = false;
   bool has_received_ = false;
   bool has_input_ended_ = false;
+  bool has_output_ended_ = false;
 };
 
 }  // namespace levee::server

@@ -4,10 +4,11 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
-#include <string>
+#include <memory>
 
+#include "config/server.hpp"
 #include "engine/keyspace.hpp"
+#include "net/tls.hpp"
 
 namespace levee::relay {
 class Relay;
@@ -15,13 +16,28 @@ class Relay;
 
 namespace levee::server {
 
-struct alignas(64) Count : detail::Tally {};
+/// One thread's commands.
+struct alignas(64) Counts {
+  detail::Tally all, passed;
+};
+
+/// What a reload may change.
+struct Settings {
+  config::ServerOptions options;
+  net::Certificate certificate;
+};
 
 /// What all of a server's connections share.
 struct Context {
-  const engine::Keyspace keyspace;
-  const std::optional<std::string> password{};
-  const std::size_t max_connections = 0;
+  [[nodiscard]] bool needs_login() const { return settings->options.needs_login(); }
+  [[nodiscard]] std::uint64_t total(detail::Tally Counts::* tally) const {
+    std::int64_t sum = 0;
+    commands.for_each([&](const Counts& counts) { sum += (counts.*tally).get(); });
+    return static_cast<std::uint64_t>(sum);
+  }
+
+  local::Published<Settings> settings;
+  engine::Keyspace keyspace;
   /// Null unless there is a Redis to pass commands to.
   const std::shared_ptr<relay::Relay> relay{};
   const std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
@@ -32,7 +48,7 @@ struct Context {
   std::atomic<std::int64_t> connections_cut{0};  // for passing a limit of time or memory
   std::atomic<std::size_t> buffered_bytes{0};
   /// By the index of the thread that ran them.
-  detail::SegmentedArray<Count, 2> commands{};
+  detail::SegmentedArray<Counts, 2> commands{};
 };
 
 }  // namespace levee::server

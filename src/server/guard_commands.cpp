@@ -11,14 +11,11 @@
 #include "engine/guards/degrade.hpp"
 #include "server/cache_commands.hpp"
 #include "server/invalidating.hpp"
-#include "text/names.hpp"
 
 namespace levee::server {
 
 void run_degrade(const Call& call) {
-  std::string word = text::lower(excerpt(call.arguments[3]));
-  std::ranges::replace(word, '-', '_');
-  const std::optional<Degrade> to = engine::degrade_named(word);
+  const std::optional<Degrade> to = engine::degrade_typed(excerpt(call.arguments[3]));
   const bool is_a_cache = is_word(call.arguments[1], "cache");
   if (!to || (!is_a_cache && !is_word(call.arguments[1], "source"))) {
     return call.reply().error(fmt::format("ERR write LEVEE.DEGRADE CACHE|SOURCE <name> {}",
@@ -54,8 +51,7 @@ void run_bigkeys(const Call& call) {
   std::vector<std::pair<std::size_t, std::string>> keys;
   for (const engine::TextCache& cache : call.context.keyspace.caches()) {
     for (const auto& [id, bytes] : cache.loader->health().big_values) {
-      const key::Parts parts = engine::parts_of_id(id, cache.pattern->placeholders().size());
-      keys.emplace_back(bytes, cache.pattern->prefix() + cache.pattern->join(parts).value_or(id));
+      keys.emplace_back(bytes, engine::key_in(*cache.pattern, id).value_or(id));
     }
   }
   std::ranges::sort(keys, std::greater());

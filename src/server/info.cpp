@@ -12,6 +12,7 @@
 #include "engine/group/group.hpp"
 #include "engine/hot/detector.hpp"
 #include "relay/relay.hpp"
+#include "server/rights.hpp"
 #include "text/names.hpp"
 
 namespace levee::server {
@@ -82,7 +83,7 @@ void report_as_redis(Report& report, const Context& context, const Totals& total
   report.section("Clients");
   report.field("connected_clients", context.connections.load());
   report.field("blocked_clients", 0);  // those that wait do so in Redis
-  report.field("maxclients", context.max_connections);
+  report.field("maxclients", context.settings->options.max_connections);
   report.section("Memory");
   report.field("used_memory", totals.bytes);
   report.field("maxmemory", context.keyspace.memory());
@@ -91,9 +92,7 @@ void report_as_redis(Report& report, const Context& context, const Totals& total
   report.field("loading", 0);
   report.section("Stats");
   report.field("total_connections_received", context.connections_accepted.load());
-  std::int64_t processed = 0;
-  context.commands.for_each([&](const Count& count) { processed += count.get(); });
-  report.field("total_commands_processed", processed);
+  report.field("total_commands_processed", context.total(&Counts::all));
   report.field("connections_cut", context.connections_cut.load());
   report.field("rejected_connections", context.connections_refused.load());
   report.field("keyspace_hits", totals.stats.hits);
@@ -196,8 +195,10 @@ void run_info(const Call& call) {
   report_as_redis(report, call.context, totals);
   report_as_levee(report, call.context.keyspace, totals);
   if (call.context.relay) report.field("copy_hits", call.context.relay->copies.hits());
-  report_sources(report, call.context.keyspace.engine());
-  report_caches(report, call.context.keyspace);
+  if (call.client.user == nullptr || may(*call.client.user, config::Right::admin, "")) {
+    report_sources(report, call.context.keyspace.engine());
+    report_caches(report, call.context.keyspace);
+  }
   call.reply().document(report.text());
 }
 
@@ -213,7 +214,7 @@ void run_config(const Call& call) {
       {"save", ""},
       {"appendonly", "no"},
       {"databases", "1"},
-      {"maxclients", fmt::to_string(call.context.max_connections)},
+      {"maxclients", fmt::to_string(call.context.settings->options.max_connections)},
       {"maxmemory", fmt::to_string(call.context.keyspace.memory())}};
   std::erase_if(settings, [&](const auto& setting) {
     return std::ranges::none_of(call.arguments.subspan(2), [&](std::string_view pattern) {

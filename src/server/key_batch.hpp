@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "engine/keyspace.hpp"
@@ -48,6 +49,10 @@ class KeyBatch {
     keys_.clear();
     if (!respelled_.empty()) respelled_.clear();
     fetched_ = 0;
+    // A reload may have replaced it.
+    if (const auto* const first = keyspace_.caches().data();
+        std::exchange(first_cache_, first) != first)
+      likely_ = nullptr;
   }
 
  private:
@@ -63,6 +68,7 @@ class KeyBatch {
   std::vector<engine::TextKey> keys_;
   std::size_t fetched_ = 0;
   const engine::TextCache* likely_ = nullptr;
+  const engine::TextCache* first_cache_ = nullptr;
   std::string scratch_;
   std::deque<std::string> respelled_;
 };

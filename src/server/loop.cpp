@@ -4,7 +4,6 @@
 
 #include "local/threads.hpp"
 #include "relay/relay.hpp"
-#include "server/connection.hpp"
 
 namespace levee::server {
 

@@ -7,14 +7,12 @@
 #include <thread>
 #include <unordered_map>
 
+#include "net/asio.hpp"
 #include "redis/loop.hpp"
 #include "relay/network.hpp"
-#include "server/asio.hpp"
-#include "server/session.hpp"
+#include "server/connection.hpp"
 
 namespace levee::server {
-
-class Connection;
 
 /// One thread and the connections that it serves.
 class Loop {
@@ -66,7 +64,7 @@ class Loop {
   redis::Loop events_;
   asio::io_context& io_ = events_.io();
   std::optional<relay::Network> network_;
-  asio::executor_work_guard<IoExecutor> work_{io_.get_executor()};
+  asio::executor_work_guard<net::IoExecutor> work_{io_.get_executor()};
   std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>(*this);
   std::unordered_map<std::int64_t, std::shared_ptr<Connection>> connections_;
   bool is_draining_ = false;

@@ -1,43 +1,29 @@
 #include "server/server.hpp"
 
-#include <fmt/format.h>
-
 #include <deque>
-#include <filesystem>
 #include <future>
-#include <stdexcept>
 #include <utility>
 
+#include "engine/insight/vitals.hpp"
 #include "net/cores.hpp"
+#include "net/listening.hpp"
 #include "relay/relay.hpp"
 #include "server/loop.hpp"
 
 namespace levee::server {
 namespace {
 
-/// Removes the socket file of a server that died, and nothing else.
-void remove_if_abandoned(asio::io_context& io, const std::string& path) {
-  std::error_code ignored;
-  if (!std::filesystem::is_socket(path, ignored)) return;
-  IoError error;
-  asio::local::stream_protocol::socket(io).connect(path, error);
-  if (error == asio::error::connection_refused) std::filesystem::remove(path, ignored);
+Settings settings_of(const config::ServerOptions& options) {
+  net::Certificate certificate = net::load_certificate(options.tls_cert, options.tls_key);
+  return {options, options.listen.is_unix() ? nullptr : std::move(certificate)};
 }
 
-/// Fills in the port of `address`.
-Acceptor listen_on(asio::io_context& io, net::Address& address) try {
-  if (address.is_unix()) {
-    remove_if_abandoned(io, address.path);
-    const Acceptor::endpoint_type endpoint = asio::local::stream_protocol::endpoint(address.path);
-    return {io.get_executor(), endpoint};
-  }
-  asio::basic_socket_acceptor<asio::ip::tcp, IoExecutor> acceptor(
-      io.get_executor(), {asio::ip::make_address(address.host), address.port});
-  address.port = acceptor.local_endpoint().port();
-  return {std::move(acceptor)};
-} catch (const boost::system::system_error& error) {
-  throw std::runtime_error(
-      fmt::format("cannot listen on {}: {}", address.to_string(), error.code().message()));
+engine::Front front_of(const Context& context) {
+  return {.connections = context.connections,
+          .refused_connections = static_cast<std::uint64_t>(context.connections_refused),
+          .commands = context.total(&Counts::all),
+          .passed = context.total(&Counts::passed),
+          .copied = context.relay ? context.relay->copies.hits() : 0};
 }
 
 }  // namespace
@@ -48,20 +34,17 @@ class Server::Listener {
   Listener(const config::ServerOptions& options, Context& context, net::Address& address)
       : context_(context),
         loops_(make_loops(context_, options.threads.value_or(net::usable_cores()))),
-        acceptor_(listen_on(loops_.front().io(), address)),
-        pause_(loops_.front().io()) {
-    asio::post(loops_.front().io(), [this] { accept(); });
+        socket_(loops_.front().io(), address) {
+    socket_.start({.executor = [this] { return next_loop().io().get_executor(); },
+                   .admit = [this](Socket socket) { admit(std::move(socket)); },
+                   .on_end = [this] { stopped_.set_value(); }});
   }
 
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
 
   ~Listener() {
-    asio::post(loops_.front().io(), [this] {
-      IoError ignored;
-      acceptor_.close(ignored);
-      pause_.cancel();
-    });
+    asio::post(loops_.front().io(), [this] { socket_.close(); });
     stopped_.get_future().wait();
     for (Loop& loop : loops_) loop.drain();
   }
@@ -73,27 +56,14 @@ class Server::Listener {
     return loops;
   }
 
-  void accept() {
-    if (!acceptor_.is_open()) {
-      stopped_.set_value();
-      return;
-    }
-    Loop& loop = loops_[static_cast<std::size_t>(context_.connections_accepted) % loops_.size()];
-    acceptor_.async_accept(loop.io().get_executor(), [this, &loop](IoError error, Socket socket) {
-      if (!error) admit(loop, std::move(socket));
-      if (!error || !acceptor_.is_open()) {
-        accept();
-        return;
-      }
-      // Out of descriptors, most likely. Trying again at once would spin.
-      pause_.expires_after(std::chrono::milliseconds(50));
-      pause_.async_wait([this](IoError /*cancelled*/) { accept(); });
-    });
+  Loop& next_loop() {
+    return loops_[static_cast<std::size_t>(context_.connections_accepted) % loops_.size()];
   }
 
-  void admit(Loop& loop, Socket socket) {
-    if (context_.connections < context_.max_connections) {
+  void admit(Socket socket) {
+    if (context_.connections < context_.settings->options.max_connections) {
       ++context_.connections;
+      Loop& loop = next_loop();
       loop.adopt(std::move(socket), ++context_.connections_accepted);
       return;
     }
@@ -106,24 +76,36 @@ class Server::Listener {
   Context& context_;
   std::promise<void> stopped_;
   std::deque<Loop> loops_;
-  Acceptor acceptor_;
-  asio::steady_timer pause_;
+  net::Listening socket_;
 };
 
 Server::Server(const config::ServerOptions& options, engine::Engine& engine)
     : address_(options.listen),
-      context_(new Context{engine::Keyspace(engine), options.password, options.max_connections,
+      context_(new Context{local::Published(settings_of(options)), engine::Keyspace(engine),
                            engine.has_redis() ? std::make_shared<relay::Relay>(engine) : nullptr}),
-      listener_(std::make_unique<Listener>(options, *context_, address_)) {}
+      listener_(std::make_unique<Listener>(options, *context_, address_)) {
+  engine.vitals().set_front(address_.to_string(), [this] { return front_of(*context_); });
+}
 
-Server::~Server() { stop(); }
+Server::~Server() {
+  stop();
+  context_->keyspace.engine().vitals().set_front("", nullptr);
+}
+
+void Server::reload(const config::ServerOptions& options, NodeOptions node) {
+  Settings settings = settings_of(options);
+  context_->keyspace.engine().reload(std::move(node), [&] {
+    if (context_->relay) context_->relay->update();
+    // Before a cache can be read that the old users were never meant to see.
+    context_->settings.set(std::move(settings));
+    context_->keyspace.update();
+  });
+}
 
 std::int64_t Server::stop() {
   if (!listener_) return 0;
   const std::int64_t cut_before = context_->connections_cut;
   listener_.reset();
-  std::error_code ignored;
-  if (address_.is_unix()) std::filesystem::remove(address_.path, ignored);
   return context_->connections_cut - cut_before;
 }
 

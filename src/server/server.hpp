@@ -23,6 +23,10 @@ class Server {
   /// With the port that the system chose, if it was asked to.
   [[nodiscard]] const net::Address& address() const noexcept { return address_; }
 
+  /// Takes all of the options that can change while it runs, and no connection is lost to that. If
+  /// it throws OptionError, nothing has changed.
+  void reload(const config::ServerOptions& options, NodeOptions node);
+
   /// Stops accepting, answers the commands that have arrived, and closes the connections.
   /// Returns how many of those it had to cut short.
   std::int64_t stop();

@@ -8,6 +8,7 @@
 #include "server/client_commands.hpp"
 #include "server/invalidating.hpp"
 #include "server/passing/passage.hpp"
+#include "server/rights.hpp"
 
 namespace levee::server {
 namespace {
@@ -28,7 +29,7 @@ Session::Session(Context& context, Batch& batch, relay::Network* network, Client
       batch_(batch),
       client_(std::move(client)),
       replies_(context.keyspace, std::move(post)) {
-  client_.is_authenticated = !context.password;
+  client_.is_authenticated = !settings_->options.needs_login();
   if (network != nullptr)
     passage_ = std::make_shared<Passage>(context, client_, replies_, *network);
 }
@@ -40,6 +41,10 @@ void Session::hang_up() {
 bool Session::is_blocked() const noexcept { return passage_ && passage_->is_blocked(); }
 
 void Session::run() {
+  if (const Settings& current = *context_.settings; &current != settings_) [[unlikely]] {
+    settings_ = &current;
+    review_login(client_, current.options);
+  }
   replies_.release();
   bool more = true;
   while (more && !client_.is_closing && !replies_.is_backed_up()) {
@@ -63,7 +68,7 @@ std::size_t Session::buffered_bytes() const noexcept {
 bool Session::run_batch(resp::Buffer& requests) {
   const Status status = parse_batch(requests.view());
   const detail::Instant now = context_.keyspace.now();
-  Count& processed = context_.commands.at(detail::this_thread().index);
+  detail::Tally& processed = context_.commands.at(detail::this_thread().index).all;
   for (const Request& request : batch_.requests) {
     if (replies_.is_backed_up()) [[unlikely]] {
       parser_.restart();
@@ -76,6 +81,7 @@ bool Session::run_batch(resp::Buffer& requests) {
   if (status == Status::invalid) {
     resp::Writer(replies_.tail(), client_.protocol).error("ERR Protocol error: " + parser_.error());
     client_.is_closing = true;
+    has_refused_input_ = client_.is_authenticated;
   }
   return status == Status::complete;
 }
@@ -101,16 +107,30 @@ Status Session::parse_batch(std::string_view requests) {
     const Command* command = words.empty() ? nullptr : find_command(words[0]);
     const bool is_http = is_inline && !words.empty() && looks_like_http(words);
     const std::size_t first_key = batch_.keys.size();
-    bool is_routed = may_route && command != nullptr && command->kind != Command::Kind::plain &&
-                     command->takes(words.size() - 1) && !is_http;
-    for (std::size_t i = 1; is_routed && i < words.size(); ++i)
-      is_routed = batch_.keys.add(words[i]);
+    const bool is_routed =
+        may_route && command != nullptr && command->kind != Command::Kind::plain &&
+        command->takes(words.size() - 1) && !is_http && route(*command, words.subspan(1));
     batch_.requests.push_back(
         {command, first, words.size(), first_key, length, is_routed, is_http});
 
     // Any other command may change how the next is read, and the parser holds one inline request.
     if (!is_routed || is_inline || batch_.keys.size() >= enough_keys) return status;
   }
+}
+
+[[gnu::always_inline]] inline bool Session::route(const Command& command,
+                                                  std::span<const std::string_view> keys) {
+  for (const engine::TextCache* allowed = nullptr; const std::string_view key : keys) {
+    if (!batch_.keys.add(key)) return false;
+    if (client_.user == nullptr) [[likely]] {
+      continue;
+    }
+    const engine::TextCache* const cache = batch_.keys[batch_.keys.size() - 1].cache;
+    if (std::exchange(allowed, cache) != cache &&
+        !may(*client_.user, right_for(command), cache->name))
+      return false;
+  }
+  return true;
 }
 
 void Session::execute(const Request& request, detail::Instant now) {
@@ -131,7 +151,13 @@ void Session::execute_plain(const Request& request) {
 
   const Call call{context_, client_, words, replies_.tail(), replies_};
   const Command* command = request.command;
-  if (passage_ && client_.is_authenticated && passage_->run(call, command)) return;
+  if (const std::string why = client_.user != nullptr ? refusal_of(call, command) : "";
+      !why.empty()) {
+    if (client_.transaction) client_.transaction->has_failed = true;
+    return call.reply().error(why);
+  }
+  if (passage_ && client_.is_authenticated && passage_->run(call, command))
+    return context_.commands.at(detail::this_thread().index).passed.add();
   if (command == nullptr || !command->takes(words.size() - 1)) {
     if (client_.transaction) client_.transaction->has_failed = true;
     // Redis goes on to quote the arguments, which may hold a password.

@@ -66,6 +66,8 @@ class Session {
 
   /// No more commands will run, and the connection should close once it is idle.
   [[nodiscard]] bool is_closing() const noexcept { return client_.is_closing; }
+  /// That is for a request that a client who has logged in should not have sent.
+  [[nodiscard]] bool has_refused_input() const noexcept { return has_refused_input_; }
   /// It waits for the end of a spread clear, which may be hours away.
   [[nodiscard]] bool is_on_hold() const noexcept { return replies_.holds_commands(); }
   /// It waits for a blocking command.
@@ -81,6 +83,8 @@ class Session {
   /// Returns whether `requests` may hold more complete commands.
   bool run_batch(resp::Buffer& requests);
   resp::RequestParser::Status parse_batch(std::string_view requests);
+  /// Returns false at the first key that has no cache, or that the user may not use so.
+  bool route(const Command& command, std::span<const std::string_view> keys);
   void execute(const Request& request, detail::Instant now);
   void execute_plain(const Request& request);
   void read(const Request& request, detail::Instant now);
@@ -93,7 +97,10 @@ class Session {
   resp::RequestParser parser_;
   Replies replies_;
   std::shared_ptr<Passage> passage_;
+  /// Those that its login was last checked against.
+  const Settings* settings_ = &*context_.settings;
   bool is_held_up_ = false;
+  bool has_refused_input_ = false;
 };
 
 }  // namespace levee::server

@@ -88,6 +88,9 @@ class Database {
   /// finished before the call, and may run for `longest_scan`. Throws if it does not get them all.
   virtual void scan(const std::string& select, const Cancelled& cancelled, const OnKey& on_key) = 0;
 
+  /// Closes those that are idle beyond that many, from now on, and allows as many at once.
+  virtual void keep_connections(std::size_t count) = 0;
+
   /// What to change so that Levee and the database work well together, a sentence each.
   virtual std::vector<std::string> advice() { return {}; }
 };

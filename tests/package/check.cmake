@@ -13,7 +13,7 @@ if(WAY STREQUAL "installed")
   set(project -S ${SOURCE}/examples -DCMAKE_PREFIX_PATH=${work}/prefix)
 else()
   # A repository of its own, so that what is fetched is the working tree.
-  file(COPY ${SOURCE}/CMakeLists.txt ${SOURCE}/cmake ${SOURCE}/include ${SOURCE}/src
+  file(COPY ${SOURCE}/CMakeLists.txt ${SOURCE}/cmake ${SOURCE}/include ${SOURCE}/src ${SOURCE}/web
        DESTINATION ${work}/origin)
   set(git git -C ${work}/origin -c user.name=test -c user.email=test@example.invalid)
   run(${git} init --quiet --initial-branch=main)

@@ -23,6 +23,9 @@ struct Binding {
   std::function<void(std::string_view bytes)> check_bytes{};
   /// For an app's loader.
   std::function<std::string(const Entry&)> encode{};
+  /// For explaining and auditing.
+  std::function<std::string(const Entry&)> show{};
+  std::function<bool(const Entry&, const Entry&)> same_value{};
 
   std::function<std::vector<std::string>(const Entry&)> tags_of{};
   std::function<Duration(const Entry&)> ttl_by{};
@@ -30,6 +33,13 @@ struct Binding {
   Keys all_keys{};
   Keys warm{};
 };
+
+/// Containers claim an `==` even if their elements have none, so they are left out.
+template <class V>
+concept SurelyComparable = std::is_arithmetic_v<V> || std::same_as<V, std::string> ||
+                           (std::is_aggregate_v<V> && requires(const V& value) {
+                             { value.operator==(value) } -> std::same_as<bool>;
+                           });
 
 template <class K, class V>
 void bind_decoding(Binding& binding) {
@@ -53,6 +63,13 @@ Binding bind_callbacks(Callbacks<K, V> callbacks) {
   Binding binding{.key = make_key_binding<K, V>(),
                   .all_keys = bind_keys<K, V>(std::move(callbacks.all_keys)),
                   .warm = bind_keys<K, V>(std::move(callbacks.warm))};
+  if constexpr (SurelyComparable<V>) {
+    binding.same_value = [](const Entry& one, const Entry& other) {
+      return std::equal_to()(Entries::value(one), Entries::value(other));
+    };
+  }
+  if constexpr (std::same_as<V, std::string>)
+    binding.show = [](const Entry& entry) { return Entries::value(entry); };
   if (callbacks.tags) {
     binding.tags_of = [tags = std::move(callbacks.tags)](const Entry& entry) {
       return tags(Entries::value(entry));
@@ -88,6 +105,12 @@ Binding make_loader_binding(Callbacks<K, V> callbacks) {
     binding.encode = [](const Entry& entry) -> std::string {
       return Codec<V>::encode(Layout<K, V>::value(entry));
     };
+    binding.show = binding.encode;
+    if (!binding.same_value) {
+      binding.same_value = [encode = binding.encode](const Entry& one, const Entry& other) {
+        return encode(one) == encode(other);
+      };
+    }
   }
   return binding;
 }

@@ -16,6 +16,7 @@
 
 namespace levee::local {
 class Flight;
+class Histogram;
 class Read;
 }  // namespace levee::local
 
@@ -149,6 +150,9 @@ class Loader {
   void close() noexcept { closed_ = true; }
 
  protected:
+  /// Before the first read.
+  void time_waits(local::Histogram& waits) { waits_ = &waits; }
+
   /// Whether this thread, rather than wait for loads, should do them itself.
   [[nodiscard]] virtual bool may_run_here() const = 0;
   /// Does one batch of those, and returns the flights that it left.
@@ -188,6 +192,7 @@ class Loader {
 
   Space& space_;
   Fetcher fetcher_;
+  local::Histogram* waits_ = nullptr;
   std::atomic<bool> closed_{false};
   std::atomic<bool> is_slow_{false};
   std::atomic<std::size_t> max_batch_;

@@ -30,8 +30,14 @@ class NodeCache : public Loader {
   NodeCache(Space& space, Fetcher fetcher, bool only_erases)
       : Loader(space, std::move(fetcher)), only_erases_(only_erases) {}
 
-  /// If so, erasing a key from the space is all that invalidating it takes.
+  /// If so, `erase` is all that invalidating a key takes.
   [[nodiscard]] bool only_erases() const noexcept { return only_erases_; }
+  void erase(const KeyRef& key) {
+    space().erase(key);
+    note_erased(key.hash);
+  }
+  /// Ends that, for a cache that is about to have a successor.
+  void share_invalidations() noexcept { only_erases_ = false; }
 
   [[nodiscard]] virtual const std::string& name() const = 0;
   /// How long a fence on one of its keys stays open unless it is renewed.
@@ -50,7 +56,9 @@ class NodeCache : public Loader {
   [[nodiscard]] virtual CacheHealth health() const = 0;
 
  private:
-  bool only_erases_;
+  virtual void note_erased(std::uint64_t hash) = 0;
+
+  std::atomic<bool> only_erases_;
 };
 
 }  // namespace levee::detail

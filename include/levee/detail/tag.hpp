@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdint>
 #include <memory>
 #include <vector>
 
@@ -9,6 +10,9 @@ namespace levee::detail {
 
 /// Shared by the entries that have had one tag since it was last invalidated.
 struct Tag {
+  explicit Tag(std::uint64_t hash) : subject(hash) {}
+
+  std::uint64_t subject;
   std::atomic<bool> is_invalid{false};
 };
 

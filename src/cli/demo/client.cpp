@@ -65,8 +65,8 @@ std::optional<std::string> Client::receive() {
   for (int c = 0; (c = std::fgetc(socket_.get())) != '\n'; line += static_cast<char>(c)) {
     if (c == EOF) lose_connection();
   }
-  if (!line.starts_with('$')) return std::nullopt;
-  if (line.starts_with("$-")) return "";
+  if (line.starts_with('-')) return std::nullopt;
+  if (!line.starts_with('$') || line.starts_with("$-")) return "";
   const std::size_t size = std::stoul(line.substr(1));
   std::string value(size + 2, '\0');
   if (std::fread(value.data(), value.size(), 1, socket_.get()) != 1) lose_connection();

@@ -18,7 +18,8 @@ class Client {
 
   /// Sends inline commands, each ending in a newline.
   void send(std::string_view commands);
-  /// The next reply, which must be a bulk string (nil reads as empty) or an error (nothing).
+  /// The next reply, which must be no array. An error gives nothing, and a nil or a number is
+  /// empty.
   std::optional<std::string> receive();
 
  private:

@@ -1,3 +1,6 @@
+#include <spawn.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 #include <stdexcept>
@@ -6,7 +9,9 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
+#include "cli/admin_port.hpp"
 #include "cli/commands.hpp"
+#include "cli/demo/scenarios.hpp"
 #include "cli/demo/shop.hpp"
 #include "cli/demo/traffic.hpp"
 #include "cli/node.hpp"
@@ -30,9 +35,13 @@ std::string redis_cli(const net::Address& address) {
   return fmt::format("redis-cli{} -p {}", host, address.port);
 }
 
-void welcome(const Shop& shop, const net::Address& address) {
+void welcome(const Shop& shop, const net::Address& address, const std::string& dashboard) {
   fmt::print(R"(
-Levee is serving a generated shop, with some traffic on it. In another terminal, try:
+Levee is serving a generated shop, with some traffic on it. Watch it, and start some trouble, at:
+
+  {dashboard}
+
+In another terminal, try:
 
   {cli} get product:1          # a row as JSON
   {cli} get orders:7           # the rows of a join
@@ -40,7 +49,7 @@ Levee is serving a generated shop, with some traffic on it. In another terminal,
 
 Change the database behind Levee's back, and read the row again:
 
-  sqlite3 {database} "update products set price = 1.5 where id = 1"
+  sqlite3 -cmd ".timeout 2000" {database} "update products set price = 1.5 where id = 1"
   {cli} get product:1
 
 All it takes is {configuration}. For your own database:
@@ -50,9 +59,27 @@ All it takes is {configuration}. For your own database:
 Ctrl-C stops the demo and removes the shop.
 
 )",
-             fmt::arg("cli", redis_cli(address)), fmt::arg("database", shop.database().string()),
+             fmt::arg("dashboard", dashboard), fmt::arg("cli", redis_cli(address)),
+             fmt::arg("database", shop.database().string()),
              fmt::arg("configuration", shop.configuration().string()));
   std::fflush(stdout);
+}
+
+/// Only for someone at a desktop, who has the address anyway if this fails.
+void open_browser(std::string url) {
+  const bool has_desktop =
+      std::getenv("DISPLAY") != nullptr || std::getenv("WAYLAND_DISPLAY") != nullptr;
+  if (!has_desktop || isatty(STDOUT_FILENO) == 0 || !url.starts_with("http")) return;
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSID);
+  std::string program = "xdg-open";
+  const std::array<char*, 3> arguments{program.data(), url.data(), nullptr};
+  posix_spawnp(nullptr, program.c_str(), nullptr, &attributes, arguments.data(), environ);
+  posix_spawnattr_destroy(&attributes);
 }
 
 void summarise(const Traffic::Totals& before, const Traffic::Totals& now) {
@@ -66,38 +93,50 @@ void summarise(const Traffic::Totals& before, const Traffic::Totals& now) {
                errors == 0 ? "" : fmt::format(", {} errors", errors));
 }
 
-void sell(Shop& shop) {
-  try {
-    shop.sell();
-    spdlog::info("the shop sold a product:1; Levee sees the commit and reloads");
-  } catch (const std::runtime_error& error) {
-    spdlog::warn("{}", error.what());  // the visitor may be holding the lock
-  }
+void tend_shop(Shop& shop, const Scenarios& scenarios, bool is_sale_due) try {
+  shop.set_down(scenarios.is_running(Scenarios::outage));
+  // A sale would void the filter that the flood is to show.
+  if (!is_sale_due || scenarios.is_running(Scenarios::outage) ||
+      scenarios.is_running(Scenarios::flood))
+    return;
+  shop.sell();
+  spdlog::info("the shop sold a product:1; Levee sees the commit and reloads");
+} catch (const std::runtime_error& error) {
+  spdlog::warn("{}", error.what());  // the visitor may be holding the lock
 }
 
-void run_shop(const Service& service, Shop& shop, const net::Address& address) {
+void run_shop(const Service& service, Shop& shop, const Scenarios& scenarios,
+              const net::Address& address) {
+  constexpr int crowd = 500;
   Traffic traffic(address);
   Traffic::Totals reported;
   for (std::int64_t steps = 1; !service.stops_within(step); ++steps) {
+    tend_shop(shop, scenarios, steps % steps_per_sale == 0);
     traffic.read(reads_per_step);
+    if (scenarios.is_running(Scenarios::stampede)) traffic.stampede(crowd);
+    if (scenarios.is_running(Scenarios::flood)) traffic.flood(crowd);
     if (steps % steps_per_summary == 0) {
       const Traffic::Totals now = traffic.totals();
       summarise(std::exchange(reported, now), now);
     }
-    if (steps % steps_per_sale == 0) sell(shop);
   }
+  shop.set_down(false);
 }
 
 }  // namespace
 
-void demo(const net::Address& listen) {
+void demo(const config::ServerOptions& options) {
   const Service service;
   Shop shop;
   const ConfiguredNode node(shop.configuration());
-  server::Server server({.listen = listen}, *node.engine);
+  server::Server server(options, *node.engine);
+  Scenarios scenarios;
+  AdminPort admin(*node.engine, options, scenarios.buttons());
+  admin.is_ready = true;
   spdlog::info("listening on {}", server.address().to_string());
-  welcome(shop, server.address());
-  run_shop(service, shop, server.address());
+  welcome(shop, server.address(), admin.service->url());
+  open_browser(admin.service->url());
+  run_shop(service, shop, scenarios, server.address());
   server.stop();
 }
 

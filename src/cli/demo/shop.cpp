@@ -11,8 +11,8 @@
 namespace levee::cli {
 namespace {
 
+// Not in WAL mode, where no lock would keep readers out for an outage.
 constexpr std::string_view contents = R"(
-  pragma journal_mode = wal;
   begin;
   create table products (id integer primary key, name text, price real, stock integer,
                          on_sale boolean, tags json);
@@ -45,16 +45,22 @@ constexpr std::string_view contents = R"(
 
 constexpr std::string_view settings = R"([source.shop]
 url = "sqlite:shop.db"
+timeout = "100ms"
 
 [cache.product]
 key = "product:{id}"
 source = "shop"
 table = "products"
+bloom = true
+audit_every = "30s"
 
 [cache.user]
 key = "user:{id}"
 source = "shop"
 table = "users"
+ttl = "10s"
+stale_if_error = "5m"
+soft_timeout = "10ms"
 
 [cache.orders_of_user]
 key = "orders:{user_id:int}"
@@ -62,6 +68,12 @@ source = "shop"
 query = """select o.id, p.name, o.quantity from orders o join products p on p.id = o.product_id
            where o.user_id = :user_id order by o.id"""
 rows = "many"
+fallback = "[]"
+
+[[hot]]
+prefix = "product:"
+threshold = 1000
+hold = "10s"
 )";
 
 }  // namespace
@@ -91,6 +103,11 @@ Shop::Shop() {
 }
 
 void Shop::sell() { execute("update products set stock = max(stock - 1, 0) where id = 1"); }
+
+void Shop::set_down(bool is_down) {
+  if (is_down == (sqlite3_get_autocommit(writer_.get()) != 0))
+    execute(is_down ? "begin exclusive" : "rollback");
+}
 
 void Shop::execute(const std::string& sql) {
   if (sqlite3_exec(writer_.get(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) {

@@ -21,6 +21,8 @@ class Shop {
 
   /// Commits a sale of product 1, as the shop's app would. Throws if it cannot.
   void sell();
+  /// While it is down, it holds a lock that keeps readers out. Throws if it cannot.
+  void set_down(bool is_down);
 
  private:
   struct Folder {

@@ -1,5 +1,6 @@
 #include "cli/demo/traffic.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <stdexcept>
 
@@ -37,8 +38,25 @@ void Traffic::read(int keys) {
       commands += fmt::format("GET {}:{}\r\n", i % 10 == 8 ? "user" : "orders", user_(random_) + 1);
     }
   }
+  exchange(commands);
+}
+
+void Traffic::stampede(int readers) {
+  std::string commands = "DEL product:1\r\n";
+  for (int i = 0; i < readers; ++i) commands += "GET product:1\r\n";
+  exchange(commands);
+}
+
+void Traffic::flood(int keys) {
+  std::string commands;
+  for (int i = 0; i < keys; ++i)
+    commands += fmt::format("GET product:{}\r\n", Shop::products + 1 + random_());
+  exchange(commands);
+}
+
+void Traffic::exchange(const std::string& commands) {
   client_.send(commands);
-  for (int i = 0; i < keys; ++i) {
+  for (auto left = std::ranges::count(commands, '\n'); left > 0; --left) {
     if (!client_.receive()) ++errors_;
   }
 }

@@ -21,11 +21,15 @@ class Traffic {
 
   explicit Traffic(const net::Address& server);
 
-  /// Sends one pipeline and waits for its replies.
+  /// Each of these sends one pipeline and waits for its replies.
   void read(int keys);
+  void stampede(int readers);
+  void flood(int keys);
   Totals totals();
 
  private:
+  void exchange(const std::string& commands);
+
   Client client_;
   std::mt19937 random_{std::random_device()()};
   std::discrete_distribution<int> product_;

@@ -20,9 +20,22 @@ Group::~Group() { close(); }
 
 void Group::add(LocalTier& cache) {
   const std::lock_guard lock(mutex_);
-  caches_[cache.name()] = &cache;
+  caches_.emplace(cache.name(), &cache);
   if (member_.proof()) cache.proof.take_from_log(*member_.proof());
   if (courier_) courier_->keep_within(cache.max_staleness());
+}
+
+void Group::retire(LocalTier& cache) {
+  const std::lock_guard lock(mutex_);
+  cache.retire();
+  std::erase_if(caches_, [&](const auto& each) { return each.second == &cache; });
+  // Its follower still points at them.
+  for (auto each = duties_.begin(); each != duties_.end();) {
+    const auto duty = each++;
+    if (&duty->second.cache != &cache) continue;
+    duty->second.is_mine = false;
+    retired_duties_.insert(duties_.extract(duty));
+  }
 }
 
 Group::Duty& Group::add_duty(std::uint64_t id, LocalTier& cache, std::size_t link) {
@@ -70,8 +83,7 @@ void Group::end_fade(std::uint64_t number) {
 
 Event Group::order(const std::string& subject, std::string value) {
   // The calendar puts it after any that this node has not heard of yet.
-  const auto time =
-      std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch());
+  const Duration time = calendar_time();
   const std::uint64_t version = with_member([&](const coherence::Member& member) {
     const Event* const held = member.orders().find(subject);
     return std::max<std::uint64_t>(time.count(), held != nullptr ? held->number + 1 : 0);
@@ -121,7 +133,9 @@ void Group::close() {
   if (courier_) courier_->close();
 }
 
-void Group::apply(const Event& event, Instant /*now*/) {
+void Group::apply(const Event& event, Instant time) {
+  if (event.invalidates_a_key() || event.kind == Event::Kind::tag)
+    invalidations_.note(*event.subject(), Invalidation::cause_of(event), time);
   if (event.kind == Event::Kind::tag) {
     last_tag_time_ = now();
     return tags_.invalidate(*event.subject());
@@ -137,13 +151,18 @@ void Group::apply(const Event& event, Instant /*now*/) {
     return;
   }
   if (event.kind != Event::Kind::clear || !event.cache.empty()) {
-    if (const auto cache = caches_.find(event.cache); cache != caches_.end())
-      cache->second->apply(event);
+    const auto [first, last] = caches_.equal_range(event.cache);
+    for (auto each = first; each != last; ++each) {
+      if (event.kind == Event::Kind::clear || event.kind == Event::Kind::fade)
+        each->second->note_clear(Invalidation::cause_of(event), time);
+      each->second->apply(event);
+    }
     return;
   }
   std::vector<detail::Space*> spaces;
   for (const auto& [name, cache] : caches_) {
     cache->forget_fade();
+    cache->note_clear(Invalidation::cause_of(event), time);
     if (cache->space() != nullptr) spaces.push_back(cache->space());
   }
   detail::Space::clear(spaces, cause_of(event));

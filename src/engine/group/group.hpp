@@ -57,7 +57,11 @@ class Group final : private coherence::Member::Host {
   [[nodiscard]] TagRegistry& tags() { return tags_; }
   [[nodiscard]] Instant now() const { return detail::read_clock(clock_); }
 
+  [[nodiscard]] Invalidations& invalidations() { return invalidations_; }
+
+  /// During a reload, two may have one name.
   void add(LocalTier& cache);
+  void retire(LocalTier& cache);
   Duty& add_duty(std::uint64_t id, LocalTier& cache, std::size_t link);
 
   /// Applies the events here at once. `done` may be null.
@@ -98,7 +102,7 @@ class Group final : private coherence::Member::Host {
   void close();
 
  private:
-  void apply(const Event& event, Instant now) override;
+  void apply(const Event& event, Instant time) override;
   void prove(Instant moment) override;
   void hear(std::span<const std::uint64_t> duties, std::uint64_t author,
             std::optional<Instant> moment, Instant now) override;
@@ -113,13 +117,16 @@ class Group final : private coherence::Member::Host {
   const Clock* clock_;
   Listener listener_;
   TagRegistry tags_;
+  /// By the subjects of keys and tags, and by the hashes of keys that were only erased.
+  Invalidations invalidations_{std::size_t{1} << 15U};
   std::atomic<Instant> last_tag_time_{-1};
   std::atomic<std::size_t> fence_count_{0};
 
   std::mutex mutex_;
   coherence::Member member_;
-  std::map<std::string, LocalTier*, std::less<>> caches_;
+  std::multimap<std::string, LocalTier*, std::less<>> caches_;
   std::multimap<std::uint64_t, Duty> duties_;
+  std::multimap<std::uint64_t, Duty> retired_duties_;
   std::multimap<std::string, std::function<void(std::string_view)>> obedient_;
   std::map<std::uint64_t, Fade> fades_;
   std::optional<Instant> last_spread_;

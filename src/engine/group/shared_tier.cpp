@@ -67,6 +67,25 @@ void SharedTier::look_up(Client& cache, Flights flights) {
   }
 }
 
+void SharedTier::look_at(const std::string& cache, const std::string& id, std::uint64_t fingerprint,
+                         std::function<void(const Sighting&)> done) {
+  store_->get({coherence::store_key(cache, id)},
+              [=, this, done = std::move(done)](const std::vector<shared::Found>& found) {
+                const coherence::Subject key = coherence::key_subject(cache, id);
+                Sighting seen{found[0].has_failed, coherence::Item::decode(found[0].item, key)};
+                if (seen.item && seen.item->fingerprint != fingerprint) seen.item.reset();
+                group_.with_member([&](const coherence::Member& member) {
+                  if (!seen.item) return;
+                  const std::uint64_t now = member.clock(group_.now());
+                  seen.is_valid = member.valid_until(*seen.item, coherence::cache_subject(cache),
+                                                     key, found[0].mark) > now;
+                  seen.age = Duration(now - std::min(now, seen.item->loaded));
+                  seen.life_left = Duration(seen.item->expires - now);
+                });
+                done(seen);
+              });
+}
+
 bool SharedTier::suspend(const std::shared_ptr<Round>& round) {
   // Past this, the sources' own queues decide what is shed.
   constexpr std::size_t most_waiting = 200'000;

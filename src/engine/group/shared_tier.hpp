@@ -60,7 +60,20 @@ class SharedTier {
     std::size_t item_bytes_ = most_bytes_asked / 4;
   };
 
+  /// What the store has for a key, if that is of the cache's definition.
+  struct Sighting {
+    bool has_failed = false;
+    std::optional<coherence::Item> item{};
+    bool is_valid = false;
+    Duration age{0};
+    Duration life_left{0};
+  };
+
   SharedTier(Group& group, const SharedOptions& options);
+
+  /// A look that changes nothing.
+  void look_at(const std::string& cache, const std::string& id, std::uint64_t fingerprint,
+               std::function<void(const Sighting&)> done);
 
   void look_up(Client& cache, Flights flights);
   /// If the flight has its key's lease. Otherwise that is given back when the flight goes. With no

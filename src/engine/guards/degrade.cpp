@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "text/names.hpp"
+
 namespace levee {
 
 std::string_view to_string(Degrade degrade) {
@@ -21,6 +23,12 @@ std::optional<Degrade> degrade_named(std::string_view name) {
   const auto* const found = std::ranges::find(degrade_names, name);
   if (found == degrade_names.end()) return std::nullopt;
   return static_cast<Degrade>(found - degrade_names.begin());
+}
+
+std::optional<Degrade> degrade_typed(std::string_view word) {
+  std::string name = text::lower(word);
+  std::ranges::replace(name, '-', '_');
+  return degrade_named(name);
 }
 
 Degradable::Degradable(Group& group, std::string_view kind, const std::string& name)

@@ -20,6 +20,9 @@ inline constexpr std::array<std::string_view, 8> degrade_names{
 
 std::optional<Degrade> degrade_named(std::string_view name);
 
+/// In any case, and with hyphens for underscores.
+std::optional<Degrade> degrade_typed(std::string_view word);
+
 constexpr bool is_a_mode(Degrade degrade) { return degrade >= Degrade::cache_only; }
 constexpr bool stops_loads(Degrade mode) {
   return mode == Degrade::cache_only || mode == Degrade::fallback_only;

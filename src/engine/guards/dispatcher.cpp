@@ -36,6 +36,10 @@ Warden::Suspect suspect_among(const Tenant& tenant, Loader::FlightSpan flights) 
                                                  : std::nullopt;
 }
 
+std::optional<guard::Rate> rate_of(const SourceOptions& options) {
+  return options.max_rate ? std::optional(guard::Rate::at_most(*options.max_rate)) : std::nullopt;
+}
+
 void refuse(Tenant& tenant, Loader::FlightSpan flights, const detail::SharedError& error) {
   tenant.loader.space().tallies(detail::this_thread()).shed_keys.add(std::ssize(flights));
   tenant.loader.fail(flights, error);
@@ -51,9 +55,7 @@ Dispatcher::Dispatcher(std::string name, const SourceOptions& options, bool gath
       warden_(warden),
       around_(around),
       timers_(around.timers),
-      budget_(
-          options.max_concurrency, options.max_queue,
-          options.max_rate ? std::optional(guard::Rate::at_most(*options.max_rate)) : std::nullopt),
+      budget_(options.max_concurrency, options.max_queue, rate_of(options)),
       limit_(options.max_concurrency),
       workers_("levee-source", options.max_concurrency) {}
 
@@ -80,11 +82,11 @@ void Dispatcher::enqueue(Tenant& tenant, Loader::Flights flights, Rank rank) {
   }
   const Instant now = timers_.now();
   auto [workers, refused] =
-      budget_.admit({&tenant, rank, std::move(flights), timers_.after(options_.timeout)}, now);
+      budget_.admit({&tenant, rank, std::move(flights), timers_.after(options().timeout)}, now);
   release(lock, workers, now);
   if (refused.empty()) return;
   shed({&tenant, rank, std::move(refused)},
-       fmt::format("already has {} keys waiting (max_queue)", options_.max_queue));
+       fmt::format("already has {} keys waiting (max_queue)", options().max_queue));
 }
 
 void Dispatcher::release(std::unique_lock<std::mutex>& lock, std::size_t workers, Instant now) {
@@ -131,7 +133,7 @@ void Dispatcher::give_permit_back(Rank rank) {
 
 Loader::Flights Dispatcher::run_nested(Tenant& tenant, Loader::FlightSpan flights) {
   flights = flights.first(screen(tenant, flights));
-  for (const Instant deadline = timers_.after(options_.timeout); !flights.empty();) {
+  for (const Instant deadline = timers_.after(options().timeout); !flights.empty();) {
     std::unique_lock lock(mutex_);
     const std::size_t count = closed_ ? 0 : budget_.charge(tenant, flights.size(), timers_.now());
     lock.unlock();
@@ -203,21 +205,23 @@ Loader::Flights Dispatcher::run(Tenant& tenant, Loader::FlightSpan flights) {
   const auto running = std::make_shared<Running>();
   running->flights.assign(flights.begin(), flights.end());
   const Instant start = timers_.now();
+  const local::Histogram::Time exact_start = local::Histogram::now();
 
   // The readers are let go on time. The permit is not, until the source has really stopped working.
-  const Timers::Id timer = timers_.add(timers_.after(options_.timeout), [this, &tenant, running] {
+  const Timers::Id timer = timers_.add(timers_.after(options().timeout), [this, &tenant, running] {
     const auto timeout = error(ErrorCode::source, fmt::format("gave no answer in {} ms (timeout)",
-                                                              options_.timeout.count()));
+                                                              options().timeout.count()));
     if (!running->is_over.exchange(true)) {
-      note_latency(tenant, running->flights.size(), options_.timeout);
+      note_latency(tenant, running->flights.size(), options().timeout);
       warden_.note_call(tenant, std::nullopt, timeout.get());
     }
     tenant.loader.fail(running->flights, timeout);
   });
   const auto on_return = [&](const detail::SharedError& failure) {
+    calls_.add_since(exact_start);
     if (running->is_over.exchange(true) || closed_) return;
     const Duration took(timers_.now() - start);
-    const bool is_slow = options_.slow_call && took >= *options_.slow_call;
+    const bool is_slow = took >= options().slow_call.value_or(Duration::max());
     if (!failure) note_latency(tenant, flights.size(), took);
     warden_.note_call(
         tenant, suspect_among(tenant, flights),
@@ -239,7 +243,24 @@ void Dispatcher::note_latency(Tenant& tenant, std::size_t keys, Duration took) {
   release(lock, budget_.resume(now), now);
 }
 
-void Dispatcher::share_among(std::size_t nodes) {
+void Dispatcher::retune(const SourceOptions& wanted) {
+  if (wanted == options()) return;
+  workers_.allow(wanted.max_concurrency);
+  {
+    const std::lock_guard lock(mutex_);
+    budget_.set_max_queue(wanted.max_queue);
+    if (wanted.max_rate != options().max_rate) budget_.set_rate(rate_of(wanted));
+    options_.set(wanted);
+    nodes_ = 0;
+  }
+  take_share();
+}
+
+void Dispatcher::take_share() {
+  Group& group = around_.group;
+  // Zero if that is not known.
+  const std::size_t nodes =
+      group.is_alone() ? 1 : group.with_member([](const auto& member) { return member.members(); });
   // When the log starts over, its count of the nodes does too.
   constexpr Instant hold = 3000;
   std::unique_lock lock(mutex_);
@@ -247,8 +268,9 @@ void Dispatcher::share_among(std::size_t nodes) {
   if (nodes < nodes_ && now - nodes_confirmed_ < hold) return;
   nodes_confirmed_ = now;
   nodes_ = nodes;
-  const std::size_t share = nodes == 0 ? 1 : *options_.max_concurrency_total / nodes;
-  limit_.set_most(std::clamp<std::size_t>(share, 1, options_.max_concurrency));
+  const std::optional<std::size_t>& total = options().max_concurrency_total;
+  const std::size_t share = !total ? SIZE_MAX : nodes == 0 ? 1 : *total / nodes;
+  limit_.set_most(std::clamp<std::size_t>(share, 1, options().max_concurrency));
   budget_.set_concurrency(limit_.most(), limit_.value());
   release(lock, budget_.resume(now), now);
 }
@@ -257,7 +279,7 @@ bool Dispatcher::is_backed_up(const Tenant& tenant, Duration wait) {
   const std::lock_guard lock(mutex_);
   const Instant deadline = budget_.next_deadline(tenant.rank());
   const Instant limit = detail::after(deadline, wait);
-  return limit != detail::never && limit <= timers_.after(options_.timeout);
+  return limit != detail::never && limit <= timers_.after(options().timeout);
 }
 
 void Dispatcher::tend_queue() {
@@ -265,15 +287,16 @@ void Dispatcher::tend_queue() {
   const Instant now = timers_.now();
   std::vector<Budget::Batch> overdue = budget_.shed(now);
   const std::size_t concurrency = budget_.concurrency();
-  const bool is_busy = budget_.workers() >= concurrency || !options_.max_rate;
+  const std::optional<std::size_t> max_rate = options().max_rate;
+  const bool is_busy = budget_.workers() >= concurrency || !max_rate;
   watched_ = detail::never;
-  release(lock, options_.max_rate ? budget_.resume(now) : 0, now);
+  release(lock, max_rate ? budget_.resume(now) : 0, now);
   for (Budget::Batch& batch : overdue) {
     shed(std::move(batch),
          is_busy ? fmt::format("had all {} of its queries (max_concurrency) busy for {} ms",
-                               concurrency, options_.timeout.count())
-                 : fmt::format("was at {} queries a second (max_rate) for {} ms",
-                               *options_.max_rate, options_.timeout.count()));
+                               concurrency, options().timeout.count())
+                 : fmt::format("was at {} queries a second (max_rate) for {} ms", *max_rate,
+                               options().timeout.count()));
   }
 }
 

@@ -7,6 +7,8 @@
 #include <string>
 
 #include "engine/guards/warden.hpp"
+#include "local/histogram.hpp"
+#include "local/published.hpp"
 #include "local/worker_pool.hpp"
 
 namespace levee::engine {
@@ -35,8 +37,12 @@ class Dispatcher {
 
   /// Whether a key that came now would be behind one that has waited that long.
   [[nodiscard]] bool is_backed_up(const Tenant& tenant, Duration wait);
-  /// For `max_concurrency_total`. Zero if that is not known.
-  void share_among(std::size_t nodes);
+  /// Of `max_concurrency_total`, by the size of the group.
+  void take_share();
+  void retune(const SourceOptions& options);
+  /// They stay valid after a `retune`.
+  [[nodiscard]] const SourceOptions& options() const { return *options_; }
+  [[nodiscard]] const local::Histogram& calls() const { return calls_; }
   void describe(SourceHealth& health) const;
 
   [[nodiscard]] bool is_closed() const noexcept { return closed_; }
@@ -64,7 +70,7 @@ class Dispatcher {
   [[nodiscard]] detail::SharedError error(ErrorCode code, const std::string& what) const;
 
   std::string name_;
-  const SourceOptions& options_;
+  local::Published<SourceOptions> options_;
   bool gathers_;
   Warden& warden_;
   const Surroundings& around_;
@@ -77,6 +83,7 @@ class Dispatcher {
   Instant nodes_confirmed_ = 0;
   Instant watched_ = detail::never;
   std::atomic<bool> closed_{false};
+  local::Histogram calls_;
   local::WorkerPool workers_;
 };
 

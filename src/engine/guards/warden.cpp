@@ -37,10 +37,23 @@ void Warden::add(Tenant& tenant) {
   }
   Degradable(around_.group, "cache", tenant.name).watch([this, &tenant](Degrade mode) {
     const std::lock_guard lock(mutex_);
-    if (std::exchange(tenant.own_mode, mode) == mode) return;
+    if (std::exchange(tenant.own_mode, mode) == mode || std::ranges::count(tenants_, &tenant) == 0)
+      return;
     set_mode(tenant);
     around_.alerts.raise(mode_alert(name_, tenant.name, mode));
   });
+}
+
+void Warden::remove(Tenant& tenant) {
+  const std::lock_guard lock(mutex_);
+  std::erase(tenants_, &tenant);
+  highest_ = Priority::low;
+  for (const Tenant* other : tenants_) highest_ = std::max(highest_, other->priority);
+}
+
+void Warden::retune(const SourceOptions& options) {
+  const std::lock_guard lock(mutex_);
+  gauge_.set_thresholds(options.warning_below, options.error_below);
 }
 
 void Warden::obey(Degrade order) {

@@ -28,7 +28,9 @@ class Warden {
 
   /// It must outlive the engine's threads.
   void add(Tenant& tenant);
+  void remove(Tenant& tenant);
   void obey(Degrade order);
+  void retune(const SourceOptions& options);
 
   Verdict judge(Tenant& tenant, std::size_t keys, Suspect first);
   /// `failure` is null for a success.

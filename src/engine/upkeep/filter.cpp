@@ -27,7 +27,7 @@ Filter::Filter(const Cache& cache, const KeyLister& lister, const Surroundings& 
       lister_(lister),
       around_(around),
       seed_(random_number()),
-      rechecks_(rechecks_for(cache.source->options())) {}
+      rechecks_(rechecks_for(cache.source->dispatcher().options())) {}
 
 void Filter::start() {
   const std::lock_guard lock(mutex_);
@@ -58,6 +58,11 @@ Filter::Verdict Filter::judge(const key::Parts& parts) {
   return now < trusted_until_ ? Verdict::absent : Verdict::unsure;
 }
 
+std::optional<bool> Filter::may_have(std::string_view id) const {
+  const std::lock_guard lock(mutex_);
+  return is_complete() ? std::optional(bits_->may_have(hash_of(id))) : std::nullopt;
+}
+
 void Filter::learn(std::string_view id) {
   const std::uint64_t hash = hash_of(id);
   const std::lock_guard lock(mutex_);
@@ -83,7 +88,7 @@ void Filter::request_build(Instant now) {
   is_building_ = true;
   // By way of the timers, since a pool that has closed would run it under this lock.
   around_.timers.add(now, [this] {
-    cache_.source->filter_threads().post([this, owner = around_.keep_alive()] { build(); });
+    cache_.source->guards().filter_threads.post([this, owner = around_.keep_alive()] { build(); });
   });
 }
 
@@ -100,7 +105,7 @@ void Filter::build() {
   bool hears_all = false;
   std::string trouble;
   try {
-    if (cache_.source->dispatcher().is_closed()) return;
+    if (cache_.is_closed()) return;
     if (const auto table = lister_.table()) {
       columns = table->columns();
       hears_all = table->is_plain() && cache_.source->follower() != nullptr;
@@ -128,9 +133,7 @@ void Filter::build() {
   rests_until_ = now + std::max<Instant>(4 * (now - start), trouble.empty() ? 1000 : 5000);
   is_building_ = false;
   has_tried_ = true;
-  if (std::exchange(trouble_, trouble).empty() == trouble.empty() ||
-      cache_.source->dispatcher().is_closed())
-    return;
+  if (std::exchange(trouble_, trouble).empty() == trouble.empty() || cache_.is_closed()) return;
   around_.alerts.raise({cache_.source->name(), cache_.name,
                         trouble.empty() ? Level::healthy : Level::warning,
                         fmt::format("cache '{}': {}", cache_.name,

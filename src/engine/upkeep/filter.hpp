@@ -34,6 +34,8 @@ class Filter {
   [[nodiscard]] bool has_tried() const;
 
   Verdict judge(const key::Parts& parts);
+  /// A look that changes nothing. Nothing while the filter is void.
+  [[nodiscard]] std::optional<bool> may_have(std::string_view id) const;
   void learn(std::string_view id);
   void discard();
 

@@ -30,9 +30,9 @@ void check_ttl_by(const Cache& cache) {
         {"ttl_by"});
 }
 
-source::Cancelled end_of_scan(const Dispatcher& dispatcher) {
-  return [&dispatcher, is_late = source::after(source::longest_scan)] {
-    return dispatcher.is_closed() || is_late();
+source::Cancelled end_of_scan(const Cache& cache) {
+  return [&cache, is_late = source::after(source::longest_scan)] {
+    return cache.is_closed() || is_late();
   };
 }
 
@@ -74,7 +74,7 @@ void KeyLister::list_all(const OnId& on_id) const {
   source::TableScan scan = scan_of(cache_);
   for (bool has_more = true; has_more;) {
     dispatcher.scan([&] {
-      has_more = scan.step(end_of_scan(dispatcher), [&](key::Parts& parts) { emit(parts, on_id); });
+      has_more = scan.step(end_of_scan(cache_), [&](key::Parts& parts) { emit(parts, on_id); });
     });
   }
 }
@@ -95,7 +95,7 @@ void KeyLister::list_from(const detail::Binding::Keys& callback, const OnId& on_
   Dispatcher& dispatcher = cache_.source->dispatcher();
   dispatcher.scan([&] {
     callback(*cache_.tier->space(), [&](const detail::Entry& key) {
-      if (dispatcher.is_closed()) throw Error(*detail::shutdown_error());
+      if (cache_.is_closed()) throw Error(*detail::shutdown_error());
       on_id(cache_.tier->id_of(key));
     });
   });
@@ -104,7 +104,7 @@ void KeyLister::list_from(const detail::Binding::Keys& callback, const OnId& on_
 void KeyLister::list_from(const std::string& select, const OnId& on_id) const {
   Dispatcher& dispatcher = cache_.source->dispatcher();
   dispatcher.scan([&] {
-    cache_.source->database()->scan(select, end_of_scan(dispatcher), [&](key::Parts& parts) {
+    cache_.source->database()->scan(select, end_of_scan(cache_), [&](key::Parts& parts) {
       if (!emit(parts, on_id))
         throw std::runtime_error("the query of keys gives text where the key has an integer");
     });
@@ -112,7 +112,7 @@ void KeyLister::list_from(const std::string& select, const OnId& on_id) const {
 }
 
 bool KeyLister::emit(key::Parts& parts, const OnId& on_id) const {
-  if (cache_.source->dispatcher().is_closed()) throw Error(*detail::shutdown_error());
+  if (cache_.is_closed()) throw Error(*detail::shutdown_error());
   if (parts.size() != integer_parts_.size())
     throw std::runtime_error("the query does not give a column for each part of the key");
   for (std::size_t i = 0; i < parts.size(); ++i) {

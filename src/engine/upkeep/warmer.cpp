@@ -21,10 +21,6 @@ constexpr std::size_t least_weight = 80;
 
 constexpr const char* no_room = "there are more keys than the cache's memory can hold";
 
-Duration calendar_time() {
-  return std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch());
-}
-
 }  // namespace
 
 Warmer::Warmer(const Cache& cache, detail::Loader& loader, const KeyLister& lister,
@@ -60,6 +56,7 @@ void Warmer::schedule(Moment first, std::optional<Duration> period, Duration lee
   if (wait <= Duration(0) && !period) return;
   if (wait <= Duration(0)) wait = *period + wait % *period;
   around_.timers.add(around_.timers.after(wait), [=, this] {
+    if (is_closed()) return;
     request(loader_.space().now() - leeway.count());
     if (period) schedule(first, period, leeway);
   });
@@ -88,7 +85,7 @@ std::shared_future<Warming> Warmer::request(std::optional<Instant> since, KeyLis
   if (std::exchange(is_working_, true)) return end;
   if (!progress_) progress_.emplace();
   lock.unlock();
-  cache_.source->warming_threads().post([this, owner = around_.keep_alive()] { work(); });
+  cache_.source->guards().warming_threads.post([this, owner = around_.keep_alive()] { work(); });
   return end;
 }
 
@@ -116,7 +113,7 @@ void Warmer::work() {
   has_tried_ = true;
   job->promise.set_value(std::move(result));
   if (has_more)
-    cache_.source->warming_threads().post([this, owner = around_.keep_alive()] { work(); });
+    cache_.source->guards().warming_threads.post([this, owner = around_.keep_alive()] { work(); });
 }
 
 void Warmer::run(Job& job) {
@@ -266,6 +263,6 @@ void Warmer::note_trouble(const std::string& trouble) {
   if (progress_->trouble.empty()) progress_->trouble = trouble;
 }
 
-bool Warmer::is_closed() const { return cache_.source->dispatcher().is_closed(); }
+bool Warmer::is_closed() const { return cache_.is_closed(); }
 
 }  // namespace levee::engine

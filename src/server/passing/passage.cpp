@@ -53,7 +53,7 @@ relay::Identity& Passage::identity() const {
 }
 
 bool Passage::is_a_stranger() const {
-  return !context_.password && !is_logged_in_ &&
+  return !context_.needs_login() && !is_logged_in_ &&
          !relay_.site.client().settings().credentials.password.empty();
 }
 

@@ -16,6 +16,8 @@ namespace {
 
 using CurlText = std::unique_ptr<char, void (*)(void*)>;
 
+}  // namespace
+
 std::string escaped(std::string_view part) {
   // With no length, libcurl would look for a NUL.
   if (part.empty()) return {};
@@ -24,8 +26,6 @@ std::string escaped(std::string_view part) {
   if (!text) throw std::invalid_argument("the key is too long for a URL");
   return text.get();
 }
-
-}  // namespace
 
 Address::Address(std::string_view text, const key::Pattern& key, const char* setting) {
   const auto placeholders = key.placeholders();

@@ -24,6 +24,9 @@ class Address {
   std::vector<std::size_t> parts_;
 };
 
+/// For any place in a URL.
+std::string escaped(std::string_view part);
+
 /// The scheme, host and port. Empty if `url` is not an HTTP one.
 std::string origin_of(const std::string& url);
 

@@ -40,6 +40,12 @@ Client::Client(const SourceOptions& options) {
   if (!options.ca_file.empty()) curl_easy_setopt(easy, CURLOPT_CAINFO, options.ca_file.c_str());
 }
 
+void Client::go_direct(const std::string& socket_path) {
+  curl_easy_setopt(easy_.get(), CURLOPT_PROXY, "");
+  if (!socket_path.empty())
+    curl_easy_setopt(easy_.get(), CURLOPT_UNIX_SOCKET_PATH, socket_path.c_str());
+}
+
 Response Client::get(const std::string& url, const Cancelled& cancelled) {
   curl_easy_setopt(easy_.get(), CURLOPT_HTTPGET, 1L);
   return request(url, cancelled);

@@ -25,6 +25,9 @@ class Client {
  public:
   explicit Client(const SourceOptions& options);
 
+  /// Past any proxy that the environment names, and through a Unix socket if there is a path.
+  void go_direct(const std::string& socket_path);
+
   /// Throws std::runtime_error, which quotes no more of the URL than its host.
   Response get(const std::string& url, const Cancelled& cancelled);
   Response post(const std::string& url, const std::string& body, const Cancelled& cancelled);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cctype>
 #include <fstream>
-#include <mutex>
 #include <stdexcept>
 #include <utility>
 
@@ -11,6 +10,7 @@
 
 #include "source/http/address.hpp"
 #include "source/http/client.hpp"
+#include "source/idlers.hpp"
 
 namespace levee::source::http {
 namespace {
@@ -36,9 +36,11 @@ class Service final : public Database {
     count_columns(select);
   }
 
+  void keep_connections(std::size_t count) override { idle_.keep(count); }
+
   Fetched get(std::string url, const Cancelled& cancelled) {
     constexpr int most_redirects = 5;
-    std::unique_ptr<Client> client = take();
+    std::unique_ptr<Client> client = idle_.take(options_);
     Response response = client->get(url, cancelled);
     for (int redirects = 1; !response.location.empty(); ++redirects) {
       // The headers may hold credentials, which are for this service alone.
@@ -49,7 +51,7 @@ class Service final : public Database {
       url = std::move(response.location);
       response = client->get(url, cancelled);
     }
-    give_back(std::move(client));
+    idle_.give_back(std::move(client));
     if (response.status == 200) return {Fetched::Status::found, std::move(response.body)};
     if (response.status == 404) return {};
     const std::string why = fmt::format("the service answered with status {}", response.status);
@@ -59,22 +61,8 @@ class Service final : public Database {
   }
 
  private:
-  std::unique_ptr<Client> take() {
-    const std::lock_guard lock(mutex_);
-    if (idle_.empty()) return std::make_unique<Client>(options_);
-    std::unique_ptr<Client> client = std::move(idle_.back());
-    idle_.pop_back();
-    return client;
-  }
-
-  void give_back(std::unique_ptr<Client> client) {
-    const std::lock_guard lock(mutex_);
-    idle_.push_back(std::move(client));
-  }
-
   SourceOptions options_;
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<Client>> idle_;
+  Idlers<Client> idle_;
 };
 
 class Resource final : public Query {

@@ -27,6 +27,10 @@ class Database final : public source::Database {
   }
   std::size_t count_columns(const std::string& select) override;
   void scan(const std::string& select, const Cancelled& cancelled, const OnKey& on_key) override;
+  void keep_connections(std::size_t count) override {
+    primary_.keep(count);
+    replicas_.keep_connections(count);
+  }
   std::vector<std::string> advice() override;
 
   [[nodiscard]] const Vendor& vendor() const { return *vendor_; }

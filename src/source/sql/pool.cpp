@@ -1,5 +1,6 @@
 #include "source/sql/pool.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace levee::source::sql {
@@ -9,16 +10,16 @@ class Pool::Lease {
  public:
   Lease(Pool& pool, const Cancelled& cancelled) : pool_(pool) {
     std::unique_lock lock(pool.mutex_);
-    if (pool.room_ == 0 || !pool.waiting_.empty()) {
+    if (!pool.has_room() || !pool.waiting_.empty()) {
       const auto place = pool.waiting_.insert(pool.waiting_.end(), this);
-      const auto has_turn = [&] { return pool.room_ > 0 && pool.waiting_.front() == this; };
+      const auto has_turn = [&] { return pool.has_room() && pool.waiting_.front() == this; };
       while (!has_turn() && !cancelled()) pool.returned_.wait_for(lock, cancellation_tick);
       const bool gave_up = !has_turn();
       pool.waiting_.erase(place);
       pool.returned_.notify_all();
       if (gave_up) throw interruption();
     }
-    --pool.room_;
+    ++pool.in_use_;
     if (pool.idle_.empty()) return;
     connection = std::move(pool.idle_.back());
     pool.idle_.pop_back();
@@ -28,8 +29,8 @@ class Pool::Lease {
   ~Lease() {
     if (connection && connection->is_broken()) connection.reset();
     const std::lock_guard lock(pool_.mutex_);
-    if (connection) pool_.idle_.push_back(std::move(connection));
-    ++pool_.room_;
+    if (--pool_.in_use_ + pool_.idle_.size() < pool_.most_ && connection)
+      pool_.idle_.push_back(std::move(connection));
     pool_.returned_.notify_all();
   }
 
@@ -38,6 +39,13 @@ class Pool::Lease {
  private:
   Pool& pool_;
 };
+
+void Pool::keep(std::size_t count) {
+  const std::lock_guard lock(mutex_);
+  most_ = count;
+  idle_.resize(std::min(idle_.size(), count));
+  returned_.notify_all();
+}
 
 void Pool::use(const Cancelled& cancelled, const Work& work) {
   Lease lease(*this, cancelled);

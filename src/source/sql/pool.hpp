@@ -24,15 +24,21 @@ class Pool {
       : vendor_(vendor),
         url_(std::move(url)),
         timeout_(options.timeout),
-        room_(options.max_concurrency) {}
+        most_(options.max_concurrency) {}
 
   /// If a connection that had been idle turns out to be lost, `work` is called again on a new one.
   void use(const Cancelled& cancelled, const Work& work);
+
+  /// As `Database::keep_connections`.
+  void keep(std::size_t count);
 
   [[nodiscard]] const ServerUrl& url() const { return url_; }
 
  private:
   class Lease;
+
+  /// Requires the mutex.
+  [[nodiscard]] bool has_room() const { return in_use_ == 0 || in_use_ < most_; }
 
   const Vendor& vendor_;
   ServerUrl url_;
@@ -40,7 +46,8 @@ class Pool {
 
   std::mutex mutex_;
   std::condition_variable returned_;
-  std::size_t room_;
+  std::size_t most_;
+  std::size_t in_use_ = 0;
   std::list<const Lease*> waiting_;
   std::vector<std::unique_ptr<Connection>> idle_;
 };

@@ -22,6 +22,9 @@ class Replicas {
 
   /// False if none could, whether or not `work` was called.
   [[nodiscard]] bool serve(const Cancelled& cancelled, const Pool::Work& work);
+  void keep_connections(std::size_t count) {
+    for (Replica& replica : replicas_) replica.pool.keep(count);
+  }
   /// A sentence for each that cannot serve now.
   std::vector<std::string> advice();
 

@@ -40,6 +40,7 @@ class SqliteDatabase final : public Database {
       return std::move(*found);
     });
   }
+  void keep_connections(std::size_t count) override { pool_.keep(count); }
   std::vector<std::string> advice() override { return inspect(advise_on_file); }
 
   [[nodiscard]] std::string quote(std::string_view name) const override {

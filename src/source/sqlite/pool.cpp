@@ -24,8 +24,8 @@ class Transaction {
 }  // namespace
 
 void Pool::read(const Cancelled& cancelled, const std::function<void(Snapshot&)>& work) {
-  const auto put_back = [this](Session* used) { give_back(std::unique_ptr<Session>(used)); };
-  const std::unique_ptr<Session, decltype(put_back)> session(take().release(), put_back);
+  const auto put_back = [this](Session* used) { idle_.give_back(std::unique_ptr<Session>(used)); };
+  const std::unique_ptr<Session, decltype(put_back)> session(idle_.take(path_).release(), put_back);
   try {
     session->read(cancelled, work);
   } catch (const Failure& failure) {
@@ -55,19 +55,6 @@ void Pool::Session::read(const Cancelled& cancelled, const std::function<void(Sn
   }
   Snapshot snapshot{connection, plans};
   work(snapshot);
-}
-
-std::unique_ptr<Pool::Session> Pool::take() {
-  const std::scoped_lock lock(mutex_);
-  if (idle_.empty()) return std::make_unique<Session>(path_);
-  std::unique_ptr<Session> session = std::move(idle_.back());
-  idle_.pop_back();
-  return session;
-}
-
-void Pool::give_back(std::unique_ptr<Session> session) {
-  const std::scoped_lock lock(mutex_);
-  idle_.push_back(std::move(session));
 }
 
 }  // namespace levee::source::sqlite

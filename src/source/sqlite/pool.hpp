@@ -5,11 +5,9 @@
 #include <filesystem>
 #include <functional>
 #include <map>
-#include <memory>
-#include <mutex>
 #include <utility>
-#include <vector>
 
+#include "source/idlers.hpp"
 #include "source/sqlite/plan.hpp"
 #include "source/sqlite/reader.hpp"
 
@@ -31,6 +29,8 @@ class Pool {
   /// If `work` finds the file corrupt it is called once more, on a fresh connection.
   void read(const Cancelled& cancelled, const std::function<void(Snapshot&)>& work);
 
+  void keep(std::size_t count) { idle_.keep(count); }
+
  private:
   struct Session {
     explicit Session(const std::filesystem::path& path) : reader(path, Reader::Reads::rows) {}
@@ -43,12 +43,8 @@ class Pool {
     std::pair<std::uint64_t, std::int64_t> planned_for;
   };
 
-  std::unique_ptr<Session> take();
-  void give_back(std::unique_ptr<Session> session);
-
   std::filesystem::path path_;
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<Session>> idle_;
+  Idlers<Session> idle_;
 };
 
 }  // namespace levee::source::sqlite

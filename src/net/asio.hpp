@@ -16,7 +16,7 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 
-namespace levee::server {
+namespace levee::net {
 
 namespace asio = boost::asio;
 using IoError = boost::system::error_code;
@@ -27,4 +27,4 @@ using IoExecutor = asio::io_context::executor_type;
 using Socket = asio::basic_stream_socket<asio::generic::stream_protocol, IoExecutor>;
 using Acceptor = asio::basic_socket_acceptor<asio::generic::stream_protocol, IoExecutor>;
 
-}  // namespace levee::server
+}  // namespace levee::net
