@@ -33,7 +33,7 @@ async function request(path, options, seconds) {
     text = await response.text();
   } catch (error) {
     const isLate = error instanceof DOMException && error.name === "TimeoutError";
-    throw new ApiError(0, isLate ? `No reply within ${seconds} s.` : "The node cannot be reached.");
+    throw new ApiError(0, isLate ? `No reply within ${seconds} s.` : "The connection failed.");
   }
   let reply;
   try {

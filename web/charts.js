@@ -23,7 +23,11 @@ const charts = [
     series: [
       { name: "Both tiers", look: "hit filled", of: (p) => share(p.local + p.shared, p.reads) },
       { name: "Local", look: "plain dashed", of: (p) => share(p.local, p.reads) },
-      { name: "Filtered", look: "spared dotted", of: (p) => share(p.filtered, p.reads) },
+      {
+        name: "Filtered or merged",
+        look: "spared dotted",
+        of: (p) => share(p.filtered + p.merged, p.reads),
+      },
     ],
   },
   {

@@ -35,7 +35,9 @@ export const visible = (text, hidden = /[^\P{Cc}\n\t]|\p{Bidi_Control}/gu) =>
 export function isSelected(node) {
   const selection = getSelection();
   if (!selection || selection.isCollapsed) return false;
-  return node.contains(selection.anchorNode) || node.contains(selection.focusNode);
+  return [selection.anchorNode, selection.focusNode].some(
+    (end) => node.contains(end) || (node instanceof Text && node.parentNode === end),
+  );
 }
 
 /** @param {Element} parent @param {View[]} views */

@@ -97,11 +97,11 @@ const rules = new Table({
 export const keysView = (hot) => [
   byReads.view(hot.by_reads),
   byBytes.view(hot.by_bytes),
-  big.view(hot.big),
   hotKeys.view(
     hot.hot.map((key) => ({ key })),
     button("Mark…", mark),
   ),
+  big.view(hot.big),
   rules.view(
     hot.rules,
     button("Add rule…", () => editRule()),

@@ -124,7 +124,10 @@ byId("invalidate").onclick = invalidate;
 byId("pause").onclick = () => {
   isPaused = !isPaused;
   byId("pause").textContent = isPaused ? "Resume" : "Pause";
-  poll();
+  if (isPaused) {
+    clearTimeout(timer);
+    draw();
+  } else poll();
 };
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || document.activeElement?.closest("input, dialog")) return;

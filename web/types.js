@@ -9,7 +9,8 @@
  * @typedef {Flow & {time: number}
  *   & Record<"miss_p50_ms" | "miss_p99_ms" | "query_p50_ms" | "query_p99_ms", Figure>} Point
  *
- * @typedef {{level: Level, text: string, source: string, cache: string, nodes: string[]}} Problem
+ * @typedef {{kind: string, level: Level, text: string, source: string, cache: string,
+ *   nodes: string[]}} Problem
  * @typedef {{name: string, version: string, is_self: boolean, is_silent: boolean, level: Level,
  *   uptime_ms: Figure, entries: number, bytes: number, memory: number, reads: Figure,
  *   hit_ratio: Figure, lag_ms: Figure}} Member

@@ -8,7 +8,7 @@ import { count, percent, plural, words } from "./format.js";
 import { caches, nodes } from "./group.js";
 import { badge, button, byHand, icon, message, note } from "./widgets.js";
 
-const firstProblems = 3;
+const firstProblems = 4;
 let showsAll = false;
 
 /** @param {Problem} problem @param {Status} status @returns {View} */
@@ -23,19 +23,19 @@ function fixes(problem, status) {
 
   if (cache) {
     const show = button("Show cache", () => caches.reveal(cache.name));
-    if (problem.text.endsWith("by hand") && byHand(cache)) {
+    if (problem.kind === "mode" && byHand(cache)) {
       // A cache reports the mode that it has from its source as its own.
       const isInherited = source && byHand(source) === byHand(cache);
       return [isInherited ? undo("source", source) : undo("cache", cache), show];
     }
-    if (problem.text.startsWith("an audit")) return [fix("Clear…", () => clear(cache)), show];
-    if (problem.text.includes("is not warm")) return [fix("Warm…", () => warm(cache)), show];
-    return [cache.breakers_open > 0 && fix("Degrade…", () => degrade("cache", cache)), show];
+    if (problem.kind === "audit") return [fix("Clear…", () => clear(cache)), show];
+    if (problem.kind === "warming") return [fix("Warm…", () => warm(cache)), show];
+    return [problem.kind === "breaker" && fix("Degrade…", () => degrade("cache", cache)), show];
   }
   if (source) {
-    const stop = source.level !== "healthy" && fix("Degrade…", () => degrade("source", source));
-    const show = button("Show its caches", () => caches.reveal(source.name));
-    return [byHand(source) ? undo("source", source) : stop, show];
+    const stop = problem.kind === "level" && fix("Degrade…", () => degrade("source", source));
+    const show = button("Show caches", () => caches.reveal(source.name));
+    return [byHand(source) && problem.kind !== "feed" ? undo("source", source) : stop, show];
   }
   const only = problem.nodes.length === 1 ? problem.nodes[0] : "";
   return button("Show nodes", () => nodes.reveal(only));
@@ -83,7 +83,7 @@ export function verdictView(status, isOld) {
     h(
       "li",
       // Its text has figures that change with each poll.
-      { key: JSON.stringify([problem.source, problem.cache]) },
+      { key: JSON.stringify([problem.kind, problem.source, problem.cache]) },
       badge(problem.level),
       h("div", {}, message(problem.text), where(problem.nodes, status.nodes.length)),
       h("div", { class: "fixes" }, fixes(problem, status)),

@@ -295,7 +295,7 @@ class Demo(PageTest):
         self.assert_fits()
 
     def test_scenarios_each_show_their_guard(self):
-        signs = {"stampede": "Merged", "flood": "Filtered", "outage": "Stale"}
+        signs = {"stampede": "Merged", "flood": "Filtered", "outage": "Fallback"}
         # Each has a demo of its own, so that none waits for another to end.
         for name, sign in signs.items():
             with self.subTest(name):
@@ -485,6 +485,40 @@ class Serving(PageTest):
         expect(rows.first).to_contain_text("spare19")
         caches.get_by_label("Filter caches").fill("NOTE:")
         expect(rows).to_have_count(1)
+
+    def test_it_does_not_poll_while_hidden_or_paused(self):
+        page = self.open()
+        page.clock.install()
+        page.evaluate(
+            """() => {
+              const fetch = window.fetch;
+              window.polls = 0;
+              window.fetch = (url, options) => {
+                if (url === "api/status") window.polls++;
+                return fetch(url, options);
+              };
+              window.hide = (value) => {
+                Object.defineProperty(document, "hidden", { value, configurable: true });
+                document.dispatchEvent(new Event("visibilitychange"));
+              };
+            }"""
+        )
+
+        def polls_in_a_minute():
+            page.evaluate("polls = 0")
+            page.clock.run_for(60_000)
+            return page.evaluate("polls")
+
+        self.press("Pause")
+        expect(self.verdict).to_contain_text("Last known")
+        self.assertEqual(polls_in_a_minute(), 0)
+        self.press("Resume")
+        expect(page).to_have_title("Healthy · Levee")
+        page.evaluate("hide(true)")
+        expect(page).to_have_title("Levee")
+        self.assertEqual(polls_in_a_minute(), 0)
+        page.evaluate("hide(false)")
+        self.assertGreater(page.evaluate("polls"), 0)
 
     def test_it_says_when_the_node_stops_answering(self):
         self.expected = "net::ERR_"
