@@ -27,7 +27,7 @@ function(levee_test name)
                        PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
-foreach(folder local key source follow config engine protection hot resp redis shared coherence group server cli
-               clients databases package fuzz)
+foreach(folder local key source follow config engine protection hot resp redis shared coherence group server admin
+               cli clients databases package fuzz)
   add_subdirectory(${folder})
 endforeach()

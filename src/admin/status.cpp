@@ -191,7 +191,8 @@ class Merger {
       known.update({{"level", to_string(level_in(problem))},
                     {"text", text_in(problem, "text")},
                     {"source", source},
-                    {"cache", cache}});
+                    {"cache", cache},
+                    {"kind", text_in(problem, "kind")}});
     }
     known["nodes"].push_back(node);
   }

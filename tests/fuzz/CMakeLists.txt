@@ -1,3 +1,5 @@
+find_package(nlohmann_json REQUIRED)
+
 # Without LEVEE_FUZZ the targets are only compiled, so that they cannot rot.
 function(levee_fuzzer name)
   if(LEVEE_FUZZ)
@@ -11,6 +13,7 @@ function(levee_fuzzer name)
   target_link_libraries(${name}_fuzz PRIVATE ${ARGN})
 endfunction()
 
+levee_fuzzer(admin levee::admin nlohmann_json::nlohmann_json)
 levee_fuzzer(binlog levee::follow)
 levee_fuzzer(coherence levee::hot levee::log levee::resp)
 levee_fuzzer(config levee::config)
@@ -21,7 +24,7 @@ levee_fuzzer(resp levee::resp)
 levee_fuzzer(source_text levee::source)
 
 # Two files, to spare building the whole engine with sanitizers.
-find_package(nlohmann_json REQUIRED)
+
 target_sources(coherence_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src/engine/tag_rules.cpp
                                       ${PROJECT_SOURCE_DIR}/src/engine/upkeep/state_file.cpp)
 target_link_libraries(coherence_fuzz PRIVATE nlohmann_json::nlohmann_json fmt::fmt)

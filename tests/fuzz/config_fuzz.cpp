@@ -22,7 +22,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   require(config::expand(config::escape(text)) == text);
   try {
     const config::Config config = config::Config::parse(text, "levee.toml");
-    require(config.server.listen.is_local() || !config.server.password.value_or("").empty());
+    require(config.server.listen.is_local() || config.server.needs_login());
+    require(config.server.admin_address().is_local() || !config.server.token().empty());
     for (const auto& [name, cache] : config.node.caches) {
       require(cache.ttl >= Duration::zero() && cache.absent_ttl >= Duration::zero());
       const std::string message = config.locate(OptionError("", {"cache", name, "ttl"})).what();

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/guards/degrade.hpp"
 #include "engine/insight/key_texts.hpp"
 #include "engine/insight/vitals.hpp"
 #include "engine/node_loader.hpp"
@@ -73,6 +74,9 @@ class StateWriter {
     complain("level", health.level, name, "",
              fmt::format("source '{}' is at level {}: ", name, to_string(health.level)),
              health.reason);
+    if (is_a_mode(health.by_hand))
+      complain("mode", Level::warning, name, "", fmt::format("source '{}' is set to ", name),
+               fmt::format("{} by hand", to_string(health.by_hand)));
     complain("feed", Level::warning, name, "", fmt::format("source '{}': ", name), status.trouble);
     return {{"name", name},
             {"level", to_string(health.level)},
@@ -112,7 +116,7 @@ class StateWriter {
                              const std::string& text) {
       complain(kind, level, source, cache.name, lead + joint, text);
     };
-    if (health.by_hand != Degrade::off)
+    if (health.by_hand != Degrade::off && health.by_hand != cache.source->health().by_hand)
       trouble("mode", Level::warning, " is set to ",
               fmt::format("{} by hand", to_string(health.by_hand)));
     if (health.is_breaker_open)
