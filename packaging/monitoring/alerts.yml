@@ -31,8 +31,9 @@ groups:
           summary: Source {{ $labels.source }} is at level error or critical.
           description: Check the database. To spare it, run `levee degrade cache NAME cache_only`.
 
+      # In a group a feed also needs the log, whose loss has its own alert.
       - alert: LeveeFeedDown
-        expr: min by (job, source) (levee_feed_up) == 0
+        expr: min by (job, source) (levee_feed_up unless on (job, instance) levee_shared_up == 0) == 0
         for: 5m
         labels:
           severity: warning

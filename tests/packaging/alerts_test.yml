@@ -82,6 +82,10 @@ tests:
         values: 1x10
       - series: levee_feed_up{job="levee", instance="one", source="news"}
         values: 1x10
+      - series: levee_feed_up{job="levee", instance="cut-off", source="news"}
+        values: 0x10
+      - series: levee_shared_up{job="levee", instance="cut-off"}
+        values: 0x10
     alert_rule_test:
       - {alertname: LeveeFeedDown, eval_time: 4m, exp_alerts: []}
       - alertname: LeveeFeedDown

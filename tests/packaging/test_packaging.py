@@ -98,7 +98,9 @@ def setUpModule():
 class Monitoring(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        (folder / "levee.toml").write_text(CONFIGURATION.replace("REDIS_URL", redis_url))
+        (folder / "levee.toml").write_text(
+            CONFIGURATION.replace("REDIS_URL", redis_url)
+        )
         url = start(levee, "serve", until=r"dashboard on (http://\S+)\n")[1]
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
