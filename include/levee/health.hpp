@@ -70,7 +70,8 @@ struct BigValue {
 /// Of entries with their source, since the cache was made.
 struct Comparisons {
   std::uint64_t checked = 0;
-  /// Of those that differed, the ones that were still there after `max_staleness`, and the rest.
+  /// Of those that differed, the ones that were not invalidated within `max_staleness`, and the
+  /// rest.
   std::uint64_t mismatches = 0;
   std::uint64_t in_flight = 0;
 };

@@ -3,6 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 file(GLOB page CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/*)
 list(FILTER page INCLUDE REGEX "\\.(html|css|js|svg)$")
+list(FILTER page EXCLUDE REGEX "/types\\.js$")  # only the type checker reads it
 # At configure time, so that tools which only read the sources find it too.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
 set(entries "")

@@ -102,9 +102,8 @@ void add_health(Exposition& out, const std::string& cache, const CacheHealth& he
   if (const auto& audit = health.audit) {
     out.add("audit_checked_total", "Entries that audits have compared with the source.", cache,
             audit->found.checked);
-    out.add("audit_mismatches_total",
-            "Those that differed, and were still served after max_staleness.", cache,
-            audit->found.mismatches);
+    out.add("audit_mismatches_total", "Those that differed, and were not invalidated in time.",
+            cache, audit->found.mismatches);
     out.add("audit_in_flight_total", "Those that differed, and were invalidated in time.", cache,
             audit->found.in_flight);
   }
@@ -112,9 +111,8 @@ void add_health(Exposition& out, const std::string& cache, const CacheHealth& he
     out.add("shadow_hits_total", "Reads that a cache would have answered.", cache, shadow->hits);
     out.add("shadow_checked_total", "Those that were compared with the source's answer.", cache,
             shadow->found.checked);
-    out.add("shadow_mismatches_total",
-            "Those that differed, and were still there after max_staleness.", cache,
-            shadow->found.mismatches);
+    out.add("shadow_mismatches_total", "Those that differed, and were not invalidated in time.",
+            cache, shadow->found.mismatches);
     out.add("shadow_in_flight_total", "Those that differed, and were invalidated in time.", cache,
             shadow->found.in_flight);
   }

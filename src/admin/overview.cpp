@@ -59,7 +59,7 @@ void Overview::catch_up() {
   for (std::string* const id : {&states_read_, &pulses_read_}) {
     if (time_of(*id) > now + std::chrono::seconds(1)) id->clear();
   }
-  read(log::Board::states, states_read_, now - std::chrono::minutes(1),
+  read(log::Board::states, states_read_, now - Vitals::longest_period,
        [&](const std::string& note, Duration posted) { peers_.take_state(note, posted); });
   read(log::Board::pulses, pulses_read_, now - Vitals::history,
        [&](const std::string& note, Duration /*posted*/) { peers_.take_pulse(note, ahead); });

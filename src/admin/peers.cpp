@@ -25,7 +25,7 @@ void Peers::take_state(const std::string& note, Duration posted) try {
   if (state.contains("has_left")) return void(states_.erase(id));
   std::ignore = merge(node, Duration(0));
   const Duration period =
-      std::min<Duration>(Duration(count_in(state.at("period_ms"))), std::chrono::minutes(1));
+      std::min<Duration>(Duration(count_in(state.at("period_ms"))), engine::Vitals::longest_period);
   states_[id] = {std::move(state), posted + 2 * period + std::chrono::seconds(2)};
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): not this release's
 }

@@ -147,7 +147,7 @@ OptionError unknown(const Path& path, const std::vector<std::string_view>& allow
   }};
   const std::string& name = path.back();
   for (const auto& [header, names] : tables) {
-    if (std::ranges::count(names, name) > 0) {
+    if (std::ranges::count(names, name) > 0 && path != Path{"caches"}) {
       return OptionError(fmt::format("this setting belongs under {}", header), path);
     }
   }

@@ -403,7 +403,8 @@ bool Engine::has_redis() const { return net::is_redis(shared_options_.url); }
 Cache& Engine::take_on(std::unique_ptr<Cache> cache) {
   set_up_->add(std::array{cache.get()});
   Cache& kept = keep(std::move(cache));
-  list_caches();
+  const std::lock_guard lock(lists_mutex_);
+  listed_caches_.push_back(&kept);
   return kept;
 }
 

@@ -46,6 +46,11 @@ class Follower {
   /// for that again.
   void await(std::chrono::steady_clock::time_point limit);
   void stop();
+  /// After that, only `describe` may be called.
+  void retire() {
+    stop();
+    feed_.reset();
+  }
 
   /// Sets the lag and the trouble.
   void describe(SourceStatus& status) const;

@@ -33,10 +33,10 @@ detail::Binding bind_as_text(const key::Pattern& pattern) {
 
 Keyspace::Keyspace(Engine& engine)
     : engine_(engine), memory_(engine.memory()), table_(engine.table()), clock_(engine.clock()) {
-  update();
+  take(open());
 }
 
-void Keyspace::update() {
+Keyspace::Routes Keyspace::open() const {
   Routes routes;
   auto& [caches, enclosing] = routes;
   for (const auto& [name, pattern] : engine_.sql_caches()) {
@@ -52,7 +52,7 @@ void Keyspace::update() {
     }
     enclosing.push_back(end);
   }
-  routes_.set(std::move(routes));
+  return routes;
 }
 
 const TextCache* Keyspace::named(std::string_view name) const {

@@ -52,8 +52,16 @@ class Keyspace {
  public:
   explicit Keyspace(Engine& engine);
 
-  /// Takes the caches that the engine has now. What has been handed out stays valid.
-  void update();
+  struct Routes {
+    std::vector<TextCache> caches;
+    /// For each cache, one past the nearest earlier cache whose prefix begins its own; else zero.
+    std::vector<std::size_t> enclosing;
+  };
+
+  /// The caches that the engine has now.
+  [[nodiscard]] Routes open() const;
+  /// What has been handed out stays valid.
+  void take(Routes routes) { routes_.set(std::move(routes)); }
 
   /// The key's cache is null if it matches no pattern. Its id points into `key` or `scratch`.
   /// `likely` is tried first, and must be among `caches`.
@@ -75,12 +83,6 @@ class Keyspace {
   [[nodiscard]] detail::Instant now() const { return detail::read_clock(clock_); }
 
  private:
-  struct Routes {
-    std::vector<TextCache> caches;
-    /// For each cache, one past the nearest earlier cache whose prefix begins its own; else zero.
-    std::vector<std::size_t> enclosing;
-  };
-
   static TextKey keyed(const TextCache& cache, std::string_view id) {
     return {&cache, id, TextEntries::hash(id, cache.space->seed())};
   }

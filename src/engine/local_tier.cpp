@@ -68,6 +68,7 @@ std::optional<Instant> LocalTier::good_proof(Instant now) const {
 void LocalTier::apply(const coherence::Event& event) {
   using enum coherence::Event::Kind;
   if (on_event) on_event(event);
+  clear_heirs();
   detail::Space* const entries = space();
   if (entries == nullptr) return;
   Filter* const filter = filter_;
@@ -84,6 +85,12 @@ void LocalTier::apply(const coherence::Event& event) {
     entries->finish_fade();
   } else {
     entries->clear(cause_of(event));
+  }
+}
+
+void LocalTier::clear_heirs() const {
+  for (const LocalTier* heir : heirs) {
+    if (detail::Space* const entries = heir->space()) entries->clear();
   }
 }
 

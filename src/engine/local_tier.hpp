@@ -75,8 +75,9 @@ class LocalTier {
   /// It is told of every key that is invalidated from now on.
   void set_filter(Filter& filter) { filter_ = &filter; }
 
-  /// One thread at a time may call these two.
+  /// One thread at a time may call these three.
   void apply(const coherence::Event& event);
+  void clear_heirs() const;
   void forget_fade() { fade_.reset(); }
 
   void erase(const key::Parts& parts);
@@ -93,6 +94,9 @@ class LocalTier {
 
   /// If set, it is told of events first.
   std::function<void(const coherence::Event&)> on_event;
+  /// During a reload, caches that take over some of its keys under another name or pattern. Any
+  /// event of its own clears them. Set under the group's lock.
+  std::vector<LocalTier*> heirs;
   Proof proof;
   Strays strays;
   std::atomic<NodeLoader*> loader{nullptr};

@@ -116,7 +116,6 @@ void NodeLoader::load(Flights flights) {
 
 void NodeLoader::on_joined(const std::shared_ptr<local::Flight>& flight) {
   using enum local::Flight::Urgency;
-  merged_reads_.fetch_add(1, std::memory_order_relaxed);
   const auto was = flight->is_needed() ? needed : flight->urgency.exchange(needed);
   if (was != needed) stand_ins_.watch({&flight, 1});
   if (was == queued_in_background && !flight->has_started()) load({flight});

@@ -60,8 +60,6 @@ class NodeLoader final : public detail::NodeCache, private SharedTier::Client {
   [[nodiscard]] bool can_warm() const {
     return lister_.has_warm_keys() || lister_.knows_all_keys();
   }
-  /// Those that have waited for another's load.
-  [[nodiscard]] std::uint64_t merged_reads() const { return merged_reads_; }
 
   /// As `Stats::loaded_keys`, but it does not fall when a call leaves keys.
   [[nodiscard]] std::uint64_t most_loaded_keys() const {
@@ -99,7 +97,7 @@ class NodeLoader final : public detail::NodeCache, private SharedTier::Client {
   Warmer warmer_;
   Auditor auditor_;
   std::optional<Filter> filter_;
-  std::atomic<std::uint64_t> merged_reads_{0};
+
   mutable std::atomic<std::uint64_t> most_loaded_keys_{0};
   std::size_t room_;
   Census* census_ = nullptr;

@@ -30,18 +30,26 @@ class Engine::Reload {
     std::erase_if(options_.caches, [&](const auto& each) {
       return engine_.caches_.contains(each.first) && !has_no_source(each.second);
     });
-    // From here on, an invalidation must reach a cache and its successor alike.
+    std::vector<Cache*> outgoing;
     for (const auto& [name, cache] : old_caches_) {
-      if (!engine_.caches_.contains(name) && cache->loader) cache->loader->share_invalidations();
+      if (engine_.caches_.contains(name)) continue;
+      outgoing.push_back(cache);
+      // From here on, an invalidation must reach a cache and its successor alike.
+      if (cache->loader) cache->loader->share_invalidations();
     }
+    // First, since following for a successor begins with a clear of both.
+    std::map<std::string, KeyList> keys = keys_to_inherit(outgoing);
     engine_.aside_caches_.clear();
     for (Cache* added : engine_.add_caches(std::move(options_.caches))) {
-      if (const auto old = old_caches_.find(added->name); old != old_caches_.end())
-        added->inherited = keys_to_inherit(*old->second, *added);
+      added->inherited = std::move(keys[added->name]);
+      for (Cache* old : outgoing) name_heir(*old, *added);
     }
   }
 
   void undo() {
+    engine_.group_->with_member([&](const auto&) {
+      for (const auto& [name, cache] : old_caches_) cache->tier->heirs.clear();
+    });
     settle(old_caches_, old_sources_);
     engine_.aside_caches_ = std::move(old_asides_);
   }
@@ -90,14 +98,33 @@ class Engine::Reload {
                                });
   }
 
-  static KeyList keys_to_inherit(const Cache& old, const Cache& successor) {
-    KeyList keys;
-    if (old.opened() == nullptr || old.options.key != successor.options.key ||
-        successor.options.shadow)
-      return keys;
-    old.tier->space()->for_each(
-        [&](const detail::Entry& entry) { keys.add(old.tier->id_of(entry)); });
+  /// By the cache's name.
+  [[nodiscard]] std::map<std::string, KeyList> keys_to_inherit(
+      const std::vector<Cache*>& outgoing) const {
+    std::map<std::string, KeyList> keys;
+    std::map<std::uint16_t, std::pair<const LocalTier*, KeyList*>> by_space;
+    for (const Cache* old : outgoing) {
+      const auto successor = options_.caches.find(old->name);
+      if (old->loader && successor != options_.caches.end() &&
+          successor->second.key == old->options.key && !successor->second.shadow)
+        by_space[old->tier->space()->id()] = {old->tier.get(), &keys[old->name]};
+    }
+    if (by_space.empty()) return keys;
+    detail::Space::for_each_held(*engine_.store_,
+                                 [&](const detail::Entry& entry, unsigned /*heat*/) {
+                                   const auto found = by_space.find(entry.space());
+                                   if (found != by_space.end() && entry.has_value())
+                                     found->second.second->add(found->second.first->id_of(entry));
+                                 });
     return keys;
+  }
+
+  void name_heir(Cache& old, Cache& added) const {
+    if (old.name == added.name && old.options.key == added.options.key) return;
+    const key::Pattern& pattern = added.query->pattern();
+    if (old.query ? old.query->pattern().overlaps(pattern) : pattern_of(old)->overlaps(pattern))
+      engine_.group_->with_member(
+          [&](const auto&) { old.tier->heirs.push_back(added.tier.get()); });
   }
 
   /// Makes these the engine's, and retires all others.
@@ -105,6 +132,7 @@ class Engine::Reload {
     const std::lock_guard lock(engine_.mutex_);
     const auto no_retries = engine_.set_up_->pause();
     engine_.caches_ = std::move(caches);
+    engine_.list_caches();
     {
       const std::lock_guard lists(engine_.lists_mutex_);
       engine_.named_sources_ = std::move(sources);
@@ -117,7 +145,7 @@ class Engine::Reload {
       const auto kept = engine_.named_sources_.find(source->name());
       if (kept == engine_.named_sources_.end() || kept->second != source.get()) source->retire();
     }
-    engine_.list_caches();
+
     engine_.set_up_->forget_retired();
   }
 

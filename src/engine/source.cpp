@@ -69,7 +69,7 @@ void Source::retune(const SourceOptions& options) {
 
 void Source::retire() {
   if (is_retired_.exchange(true)) return;
-  if (follower_) follower_->stop();
+  if (follower_) follower_->retire();
   if (database_) database_->keep_connections(0);
 }
 

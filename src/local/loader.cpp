@@ -176,7 +176,10 @@ Loader::Flights Loader::join(const std::shared_ptr<local::Read>& read, std::vect
         read->answer(position, std::move(*outcome));
         continue;
       }
-      if (!found.hit) found = claim(space_, keys[position]);
+      if (!found.hit) {
+        found = claim(space_, keys[position]);
+        if (!found.is_new) merged_reads_.fetch_add(1, std::memory_order_relaxed);
+      }
       if (found.is_new && !is_confirmed) found.flight->needs_source = true;
       if (found.hit) {
         read->answer(position, {.entry = std::move(found.hit), .tier = Tier::local});

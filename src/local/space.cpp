@@ -247,14 +247,14 @@ void Space::for_each(const std::function<void(const Entry&)>& visit) const {
   });
 }
 
-std::vector<Guard> Space::sample(std::size_t count) const {
+std::vector<Guard> Space::sample(std::size_t count, std::size_t most_visited) const {
   std::vector<Guard> entries;
   count = std::min(count, size());
   walk(store_, static_cast<std::uint32_t>(local::random_number() >> 32U),
        [&](const Entry& entry, unsigned /*heat*/) {
          if (entries.size() < count && entry.space() == id_ && is_sound(entry, now()))
            entries.emplace_back(&entry);
-         return entries.size() < count;
+         return entries.size() < count && --most_visited > 0;
        });
   return entries;
 }

@@ -20,7 +20,7 @@ class Relay {
         engine_(engine),
         database_(std::to_string(site.client().settings().database)) {
     try {
-      update();
+      take(open());
     } catch (...) {
       site.client().close();
       throw;
@@ -30,16 +30,17 @@ class Relay {
   Relay& operator=(const Relay&) = delete;
   ~Relay() { site.client().close(); }
 
-  /// Takes the caches with no source that the engine has now. Throws OptionError.
-  void update() {
+  /// The caches with no source that the engine has now. Throws OptionError.
+  [[nodiscard]] std::vector<Aside*> open() {
     std::vector<Aside*> wanted;
     for (const auto& [name, options] : engine_.aside_caches()) {
       wanted.push_back(engine_.has_cache(name)
                            ? aside_named(name)
                            : &every_aside_.emplace_back(engine_, name, options, site, copies));
     }
-    asides_.set(std::move(wanted));
+    return wanted;
   }
+  void take(std::vector<Aside*> asides) { asides_.set(std::move(asides)); }
 
   /// Null if it is no key of a cache with no source. Those are in the database that Levee's URL
   /// names.

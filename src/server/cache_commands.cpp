@@ -67,10 +67,12 @@ void refuse_flush(const Call& call) {
 
 std::string unwritable(const engine::Keyspace& keyspace, std::string_view key) {
   std::string scratch;
+  const engine::TextCache* const cache = keyspace.route(key, scratch, nullptr).cache;
+  if (cache == nullptr) return "ERR a reload has just taken this key's cache away; try again";
   // Not READONLY, which makes clients reconnect in search of a primary.
   return fmt::format(
       "ERR '{}' is read from the database by cache '{}' and cannot be written: update the database",
-      excerpt(key), keyspace.route(key, scratch, nullptr).cache->name);
+      excerpt(key), cache->name);
 }
 
 void refuse_write(const Call& call) {

@@ -80,11 +80,12 @@ std::string refusal_of(const Call& call, const Command* local) {
     return judge.of_keys(right_for(*local), operands);
   const relay::Command* const passed = relay::find_command(call.arguments);
   // The rest are about the connection, or are refused anyway.
-  if (passed == nullptr) return "";
+  if (passed == nullptr || passed->kind == relay::Command::Kind::unwatch) return "";
   std::vector<std::string_view> keys;
   relay::find_keys(*passed, call.arguments, keys);
-  // These can reach keys that they do not name.
-  if (keys.empty() || passed->is_a_script() || !relay::sort_patterns(call.arguments).empty()) {
+  // These can reach keys that they do not name, or another database.
+  if (keys.empty() || passed->is_a_script() || is_word(call.arguments[0], "move") ||
+      is_word(call.arguments[0], "copy") || !relay::sort_patterns(call.arguments).empty()) {
     if (std::string why = judge.of(Right::pass, std::nullopt); !why.empty()) return why;
   }
   // A write such as GETDEL or RENAME also shows a value.

@@ -95,10 +95,13 @@ Server::~Server() {
 void Server::reload(const config::ServerOptions& options, NodeOptions node) {
   Settings settings = settings_of(options);
   context_->keyspace.engine().reload(std::move(node), [&] {
-    if (context_->relay) context_->relay->update();
+    relay::Relay* const relay = context_->relay.get();
+    auto asides = relay != nullptr ? relay->open() : std::vector<relay::Aside*>();
+    engine::Keyspace::Routes routes = context_->keyspace.open();
     // Before a cache can be read that the old users were never meant to see.
     context_->settings.set(std::move(settings));
-    context_->keyspace.update();
+    if (relay != nullptr) relay->take(std::move(asides));
+    context_->keyspace.take(std::move(routes));
   });
 }
 

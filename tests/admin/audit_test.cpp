@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include <levee/levee.hpp>
 
 #include "admin/fixture.hpp"
@@ -22,7 +24,8 @@ class Auditing : public testing::Test {
   /// Holds the next load, once it has read.
   std::atomic<Gate*> gate{nullptr};
   std::shared_ptr<ManualClock> clock = std::make_shared<ManualClock>();
-  Node node{{.sources = {{"db", {.timeout = 1h}}}, .clock = clock}};
+  static constexpr std::size_t rate = 5000;
+  Node node{{.sources = {{"db", {.timeout = 1h, .max_rate = rate}}}, .clock = clock}};
   Admin admin{node, {.admin = "127.0.0.1:0"}};
   Console console{admin.url()};
 };
@@ -47,6 +50,42 @@ TEST_F(Auditing, TellsAMismatchFromAWriteInFlight) {
   EXPECT_EQ(console.await(console.post("audit", R"({"cache":"n","sample":7})"),
                           [&] { clock->advance(100ms); })["checked"],
             7);
+}
+
+TEST_F(Auditing, AVerdictGoesByTheEntryAndNotByWhatHasTakenItsPlace) {
+  const auto cache = open({.ttl = 500ms, .shadow = true});
+  EXPECT_EQ(*cache.get(1) + *cache.get(2), 0);
+  version = 1;
+  clock->advance(1ms);
+  EXPECT_EQ(*cache.get(1) + *cache.get(2), 2);
+  // One is replaced within the tick, and the other only expires.
+  cache.invalidate(2);
+  EXPECT_EQ(*cache.get(2), 1);
+  version = 2;
+  EXPECT_EQ(*cache.get(2), 2);
+  clock->advance(1s);
+  const auto found = [&] { return cache.health().shadow->found; };
+  wait_until("both be judged", [&] { return found().mismatches + found().in_flight == 2; });
+  EXPECT_EQ(found().mismatches, 1);
+}
+
+TEST_F(Auditing, ItNeverGoesAheadOfARead) {
+  const auto cache = open();
+  std::ignore = cache.get(1);
+  const auto hog = node.cache<int, int>("hog", {.source = "db"}, [](int key) { return key; });
+  // The clock stands still, so the first of these use up the rate and the rest wait.
+  std::vector<int> keys(2 * rate);
+  std::iota(keys.begin(), keys.end(), 0);
+  std::atomic<bool> is_over{false};
+  hog.get_many_async(keys).then([&](const auto&) { is_over = true; });
+  wait_until("they wait", [&] { return node.health()[0].running == 0; });
+  const Json job = console.post("audit", R"({"cache":"n"})");
+  while (node.health()[0].waiting > rate / 2) {
+    ASSERT_EQ(console.get("job?id=1")["done"], 0);
+    clock->advance(20ms);
+  }
+  EXPECT_EQ(console.await(job, [&] { clock->advance(20ms); })["checked"], 1);
+  wait_until("the reads end", [&] { return is_over.load(); });
 }
 
 TEST_F(Auditing, OnAScheduleItFeedsAMetricAndSparesAStoppedSource) {
@@ -95,7 +134,7 @@ TEST_F(Auditing, AShadowAnswersFromTheSourceAndCountsWhatACacheWouldHaveDone) {
   clock->advance(9s - 1ms);
   EXPECT_EQ(cache.get(1).tier(), Tier::source);
   EXPECT_EQ(console.get("status")["caches"][0]["shadow"],
-            Json::parse(R"({"reads":6,"hits":3,"checked":3,"mismatches":1,"in_flight":1})"));
+            Json::parse(R"({"reads":6,"hits":3,"checked":2,"mismatches":1,"in_flight":1})"));
 }
 
 TEST_F(Auditing, AShadowsReaderJoinsNoLoadThatHasBegun) {

@@ -36,7 +36,11 @@ TEST(Overview, OneNodeShowsTheWholeGroup) {
            status["nodes"][1]["level"] == "error" && !status["events"].empty();
   });
   EXPECT_EQ(console.get("hot")["big"][0], Json({{"key", "n:20000"}, {"bytes", 20'000}}));
-  EXPECT_GT(console.get("history")["points"].size(), 0);
+  wait_until("its history show", [&] {
+    std::ignore = others.get(--failing);
+    return std::ranges::any_of(console.get("history")["points"],
+                               [](const Json& point) { return point["shed"] > 0; });
+  });
 
   other.reset();
   wait_until("it leave", [&] { return console.get("status")["nodes"].size() == 1; });
@@ -80,7 +84,7 @@ TEST(Overview, ACacheWithNoSourceIsInvalidatedInRedis) {
   EXPECT_THAT(app.pipeline({"GET page:1", "KEYS *"}), ElementsAre("null", "[page:3]"));
   EXPECT_EQ(node.console.post("clear", R"({"cache":"page"})"), Json::object());
   EXPECT_EQ(app("KEYS *"), "[]");
-  EXPECT_EQ(node.console.explain("page:1")["invalidated"]["cause"], "clear");
+  EXPECT_EQ(node.console.explain("page:3")["invalidated"]["cause"], "clear");
   EXPECT_EQ(node.console.post("warm", R"({"cache":"page"})")["error"],
             "cache 'page' has no source");
 }

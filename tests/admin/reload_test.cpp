@@ -2,6 +2,7 @@
 
 #include "admin/fixture.hpp"
 #include "support/database_server.hpp"
+#include "support/http_server.hpp"
 
 namespace levee::test {
 namespace {
@@ -28,6 +29,24 @@ TEST_F(Reloading, KeepsWhatIsUnchangedAndWarmsWhatHasChanged) {
   EXPECT_EQ(app("LEVEE.HOTKEYS RULES"), "[]");
 }
 
+TEST_F(Reloading, AShadowHandsOnItsKeysAndNoDescriptorIsLeftBehind) {
+  const auto descriptors = [&] {
+    return std::ranges::count_if(
+        std::filesystem::directory_iterator("/proc/self/fd"), [&](const auto& link) {
+          std::error_code closed;
+          return std::filesystem::read_symlink(link, closed).string().ends_with("shop.db-wal");
+        });
+  };
+  Served node(source() + cache("user", "shadow = true"), clock);
+  node.connect()("GET user:1");
+  for (int round = 0; round < 10; ++round) {
+    node.reload(source(fmt::format("timeout = '{}s'", 50 + round)) + cache("user"));
+    wait_until("it be warm",
+               [&] { return node.console.explain("user:1")["local"]["state"] == "value"; });
+  }
+  EXPECT_LT(descriptors(), 6);
+}
+
 TEST_F(Reloading, ABadConfigurationChangesNothing) {
   const std::string good = source() + cache("user", "memory = '150MB'");
   Served node(good, clock);
@@ -51,9 +70,15 @@ TEST_F(Reloading, ABadConfigurationChangesNothing) {
 }
 
 TEST_F(Reloading, NoReadFailsOrIsStaleMeanwhile) {
+  std::atomic<int> stored{1};
+  // Nothing follows it, so only the invalidations keep reads fresh.
+  HttpServer service([&](const auto&) { return http_response(200, std::to_string(stored)); });
   const auto settings = [&](int round) {
-    return source(fmt::format("timeout = '{}s'", 50 + round / 3)) +
-           cache("user", fmt::format("columns = ['team']\nttl = '{}m'", 1 + round));
+    return fmt::format(
+        "[source.web]\nurl = '{}'\ntimeout = '{}s'\n[cache.user{}]\nkey = 'user:{{id}}'\nsource = "
+        "'web'\n"
+        "path = '/{{id}}'\nttl = '{}m'\nwarm = ['user:1']",
+        service.url(), 50 + round / 5, round / 2, 1 + round);
   };
   Served node(settings(0));
   std::atomic<bool> is_over{false};
@@ -61,18 +86,20 @@ TEST_F(Reloading, NoReadFailsOrIsStaleMeanwhile) {
   std::jthread writer([&, app = std::make_shared<App>(net::Address{
                               "127.0.0.1", static_cast<std::uint16_t>(std::stoi(node.port()))})] {
     for (int version = 2; !is_over; committed = version++) {
-      database.execute(fmt::format("update users set team = {} where id = 1", version));
-      ASSERT_EQ((*app)("DEL user:1"), "1");
+      stored = version;
+      if (version % 2 == 0) ASSERT_EQ((*app)("DEL user:1"), "1");
+      if (version % 2 == 1)
+        ASSERT_EQ(node.console.post("invalidate", R"({"keys":["user:1"]})")["keys"], 1);
     }
   });
   std::jthread reloader([&] {
-    for (int round = 1; round <= 12; ++round) node.reload(settings(round));
+    for (int round = 1; round <= 100; ++round) node.reload(settings(round));
     is_over = true;
   });
   for (App app = node.connect(); !is_over;) {
     const int least = committed;
     for (const std::string& reply : app.pipeline(Words(5, "GET user:1")))
-      ASSERT_GE(Json::parse(reply)["team"], least);
+      ASSERT_GE(std::stoi(reply), least);
   }
 }
 

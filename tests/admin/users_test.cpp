@@ -22,6 +22,7 @@ TEST_F(Users, EachCommandNeedsItsRightAndItsCache) {
   // With the users who may.
   for (const auto& [command, allowed] : std::initializer_list<std::pair<const char*, const char*>>{
            {"PING", "ripatx"},
+           {"UNWATCH", "ripatx"},
            {"GET user:1", "rx"},
            {"MGET team:1 team:2", "rtx"},
            {"MGET team:1 user:1", "rx"},

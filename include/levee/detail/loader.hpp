@@ -110,6 +110,9 @@ class Loader {
     return typical_weight_.load(std::memory_order_relaxed);
   }
 
+  /// Misses that another reader's load has answered.
+  [[nodiscard]] std::uint64_t merged_reads() const noexcept { return merged_reads_; }
+
   /// The first half of a read: joins or starts a load for each key. `done` is called once, on any
   /// thread and perhaps at once; it must be quick. Returns the loads that the caller must dispatch.
   [[nodiscard]] Flights join(std::vector<NewEntry> keys, const Terms& terms, Completion done);
@@ -197,6 +200,7 @@ class Loader {
   std::atomic<bool> is_slow_{false};
   std::atomic<std::size_t> max_batch_;
   std::atomic<std::size_t> typical_weight_{0};
+  std::atomic<std::uint64_t> merged_reads_{0};
 };
 
 }  // namespace levee::detail

@@ -258,8 +258,8 @@ class Space {
   /// Visits the usable values.
   void for_each(const std::function<void(const Entry&)>& visit) const;
 
-  /// Up to that many sound entries, at random.
-  [[nodiscard]] std::vector<Guard> sample(std::size_t count) const;
+  /// Up to that many sound entries, from among `most_visited` of the store's at random.
+  [[nodiscard]] std::vector<Guard> sample(std::size_t count, std::size_t most_visited) const;
 
   /// Visits what all the spaces of a store hold, with how much in use each is, from 0 to 7.
   static void for_each_held(local::Store& store,

@@ -28,6 +28,8 @@ void Group::add(LocalTier& cache) {
 void Group::retire(LocalTier& cache) {
   const std::lock_guard lock(mutex_);
   cache.retire();
+  // An invalidation that is still on its way by the old name will no longer reach them.
+  cache.clear_heirs();
   std::erase_if(caches_, [&](const auto& each) { return each.second == &cache; });
   // Its follower still points at them.
   for (auto each = duties_.begin(); each != duties_.end();) {
@@ -136,6 +138,8 @@ void Group::close() {
 void Group::apply(const Event& event, Instant time) {
   if (event.invalidates_a_key() || event.kind == Event::Kind::tag)
     invalidations_.note(*event.subject(), Invalidation::cause_of(event), time);
+  if (event.kind == Event::Kind::strays)
+    invalidations_.note(coherence::cache_subject(event.cache), Invalidation::Cause::commit, time);
   if (event.kind == Event::Kind::tag) {
     last_tag_time_ = now();
     return tags_.invalidate(*event.subject());

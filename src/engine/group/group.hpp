@@ -117,7 +117,8 @@ class Group final : private coherence::Member::Host {
   const Clock* clock_;
   Listener listener_;
   TagRegistry tags_;
-  /// By the subjects of keys and tags, and by the hashes of keys that were only erased.
+  /// By the subjects of keys, tags, and caches for their strays, and by the hashes of keys that
+  /// were only erased.
   Invalidations invalidations_{std::size_t{1} << 15U};
   std::atomic<Instant> last_tag_time_{-1};
   std::atomic<std::size_t> fence_count_{0};

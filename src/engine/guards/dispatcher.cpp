@@ -155,8 +155,18 @@ Loader::Flights Dispatcher::run_nested(Tenant& tenant, Loader::FlightSpan flight
 
 void Dispatcher::scan(const std::function<void()>& query) {
   // A flood of absent keys must not keep the filter that would end it from being built.
-  const Instant insists = timers_.after(Duration(250));
+  in_background(query, timers_.after(Duration(250)), detail::never);
+}
+
+void Dispatcher::use_spare_permit(const std::function<void()>& query) {
+  in_background(query, detail::never, timers_.after(std::chrono::seconds(30)));
+}
+
+void Dispatcher::in_background(const std::function<void()>& query, Instant insists,
+                               Instant gives_up) {
   for (bool has_permit = false; !has_permit;) {
+    if (timers_.now() >= gives_up)
+      throw Error(*error(ErrorCode::overloaded, "has no room to spare"));
     if (closed_) throw Error(*detail::shutdown_error());
     std::unique_lock lock(mutex_);
     const Instant now = timers_.now();

@@ -34,6 +34,8 @@ class Dispatcher {
   Loader::Flights run_nested(Tenant& tenant, Loader::FlightSpan flights);
   /// Waits for a permit in the background, and calls `query` under it. Throws if the node closes.
   void scan(const std::function<void()>& query);
+  /// The same, but never ahead of a read. Throws if no permit is spare for half a minute.
+  void use_spare_permit(const std::function<void()>& query);
 
   /// Whether a key that came now would be behind one that has waited that long.
   [[nodiscard]] bool is_backed_up(const Tenant& tenant, Duration wait);
@@ -59,6 +61,7 @@ class Dispatcher {
   void enqueue(Tenant& tenant, Loader::Flights flights, guard::Rank rank);
   /// Watches the queue, gives up the lock, and starts that many workers.
   void release(std::unique_lock<std::mutex>& lock, std::size_t workers, Instant now);
+  void in_background(const std::function<void()>& query, Instant insists, Instant gives_up);
   void give_permit_back(guard::Rank rank);
   void work();
   Loader::Flights run(Tenant& tenant, Loader::FlightSpan flights);

@@ -1,6 +1,7 @@
 #include "engine/insight/auditor.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include <fmt/format.h>
@@ -34,10 +35,11 @@ Auditor::Auditor(const Cache& cache, const detail::Binding& binding, detail::Fet
 
 void Auditor::start() {
   constexpr std::size_t scheduled_sample = 100;
-  if (!cache_.options.audit_every || cache_.is_closed()) return;
+  if (!cache_.options.audit_every || !can_compare() || cache_.is_closed()) return;
   around_.timers.add(around_.timers.after(*cache_.options.audit_every), [this] {
     if (cache_.is_closed()) return;
-    if (!scheduled_ || !scheduled_().is_running) scheduled_ = audit(scheduled_sample);
+    if (!scheduled_ || !scheduled_().is_running)
+      scheduled_ = begin(scheduled_sample, 1000 * scheduled_sample);
     start();
   });
 }
@@ -47,17 +49,21 @@ Auditor::Audit Auditor::audit(std::size_t sample) {
     throw OptionError(fmt::format("cache '{}' cannot be audited: {}", cache_.name, incomparable));
   if (sample < 1 || sample > largest_sample)
     throw OptionError(fmt::format("sample must be from 1 to {}", largest_sample));
+  return begin(sample, SIZE_MAX);
+}
+
+Auditor::Audit Auditor::begin(std::size_t sample, std::size_t most_visited) {
   const auto state = std::make_shared<Run>();
   cache_.source->guards().warming_threads.post(
-      [this, state, sample, owner = around_.keep_alive()] { run(state, sample); });
+      [=, this, owner = around_.keep_alive()] { run(state, sample, most_visited); });
   return [state] { return state->progress(); };
 }
 
-void Auditor::run(const std::shared_ptr<Run>& run, std::size_t sample) {
+void Auditor::run(const std::shared_ptr<Run>& run, std::size_t sample, std::size_t most_visited) {
   const auto suspects = std::make_shared<std::vector<Suspect>>();
   try {
     std::vector<detail::NewEntry> keys;
-    for (const detail::Guard& entry : space_.sample(sample))
+    for (const detail::Guard& entry : space_.sample(sample, most_visited))
       keys.push_back(space_.options().type->copy_key(space_, *entry));
     for (std::size_t done = 0; done < keys.size();) {
       if (cache_.is_closed()) throw Error(*detail::shutdown_error());
@@ -91,7 +97,7 @@ std::size_t Auditor::check(Run& run, std::span<const detail::NewEntry> keys,
     asked.push_back(key.get());
   }
   std::vector<detail::Loaded> loaded;
-  cache_.source->dispatcher().scan([&] {
+  cache_.source->dispatcher().use_spare_permit([&] {
     const source::Cancelled is_late = source::after(cache_.source->options().timeout);
     loaded = fetcher_.fetch(space_, asked, [&] { return is_late() || cache_.is_closed(); });
   });
@@ -99,7 +105,7 @@ std::size_t Auditor::check(Run& run, std::span<const detail::NewEntry> keys,
 
   for (std::size_t i = 0; i < loaded.size(); ++i) {
     const bool is_comparable = entries[i] && !loaded[i].error;
-    if (is_comparable && differs(*entries[i], loaded[i])) suspects.push_back(suspect(*entries[i]));
+    if (is_comparable && differs(*entries[i], loaded[i])) suspects.push_back(entries[i]);
     const std::lock_guard lock(run.mutex);
     if (is_comparable) ++run.state.found.checked;
     if (loaded[i].error) run.state.trouble = loaded[i].error->what();
@@ -112,10 +118,10 @@ void Auditor::finish(Run& run, const std::vector<Suspect>& suspects) {
   const std::scoped_lock lock(mutex_, run.mutex);
   Comparisons& found = run.state.found;
   for (const Suspect& each : suspects) {
-    const bool is_real = is_still_there(each);
+    const bool is_real = is_a_mismatch(*each);
     ++(is_real ? found.mismatches : found.in_flight);
     if (is_real && run.state.ids.size() < most_named)
-      run.state.ids.push_back(cache_.tier->id_of(*each.key));
+      run.state.ids.push_back(cache_.tier->id_of(*each));
   }
   run.state.is_running = false;
   if (!audited_) audited_.emplace();
@@ -144,14 +150,14 @@ bool Auditor::note_load(const local::Flight& flight, const detail::Loaded& loade
   constexpr std::size_t most_undecided = 10'000;
   const detail::Guard entry = find(flight.key());
   if (!entry) return false;
-  if (!can_compare() || entry->written() > flight.stamp().time) return true;
+  if (!can_compare() || entry->written() >= flight.stamp().time) return true;
   const bool is_suspect = differs(*entry, loaded);
   const std::lock_guard lock(mutex_);
   if (is_suspect && undecided_ == most_undecided) return true;
   ++shadowed_.checked;
   if (!is_suspect) return true;
-  after_grace([this, doubted = suspect(*entry)] {
-    const bool is_real = is_still_there(doubted);
+  after_grace([this, entry] {
+    const bool is_real = is_a_mismatch(*entry);
     const std::lock_guard inner(mutex_);
     ++(is_real ? shadowed_.mismatches : shadowed_.in_flight);
     --undecided_;
@@ -180,13 +186,19 @@ bool Auditor::differs(const detail::Entry& entry, const detail::Loaded& loaded) 
   return !binding_.same_value(entry, *loaded.entry);
 }
 
-Auditor::Suspect Auditor::suspect(const detail::Entry& entry) const {
-  return {space_.options().type->copy_key(space_, entry), entry.written()};
-}
-
-bool Auditor::is_still_there(const Suspect& suspect) const {
-  const detail::Guard entry = find(*suspect.key);
-  return entry && entry->written() == suspect.written;
+bool Auditor::is_a_mismatch(const detail::Entry& suspect) const {
+  if (const detail::Guard entry = find(suspect); entry && &*entry == &suspect) return true;
+  // It may only have expired, or been evicted or refreshed.
+  const Instant now = space_.now();
+  const Instant written = suspect.written();
+  const std::array hashes{space_.hash_of(suspect), coherence::cache_subject(cache_.name),
+                          coherence::key_subject(cache_.name, cache_.tier->id_of(suspect))};
+  return space_.is_proven(written, now) && suspect.is_of(space_.era()) &&
+         written > space_.fading_up_to() &&
+         (suspect.tags() == nullptr || detail::are_valid(*suspect.tags())) &&
+         std::ranges::none_of(hashes, [&](std::uint64_t hash) {
+           return around_.group.invalidations().may_have_been(hash, written, now);
+         });
 }
 
 void Auditor::after_grace(std::function<void()> judge) const {

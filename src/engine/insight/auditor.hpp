@@ -17,8 +17,8 @@
 namespace levee::engine {
 
 /// Compares a cache's entries with its source: a sample in an audit, and each one that is read in
-/// a shadow. One that differs is a mismatch only if it is still there after `max_staleness`, which
-/// a write in flight has to invalidate it. Any thread may use it.
+/// a shadow. One that differs is a mismatch only if nothing has invalidated it after
+/// `max_staleness`, as a write in flight would have. Any thread may use it.
 class Auditor {
  public:
   static constexpr std::size_t usual_sample = 1000;
@@ -55,20 +55,18 @@ class Auditor {
  private:
   struct Run;
   /// An entry that differs from its source.
-  struct Suspect {
-    std::shared_ptr<const detail::Entry> key;
-    Instant written;
-  };
+  using Suspect = detail::Guard;
 
-  void run(const std::shared_ptr<Run>& run, std::size_t sample);
+  /// It looks at up to `most_visited` of the node's entries to find its sample.
+  Audit begin(std::size_t sample, std::size_t most_visited);
+  void run(const std::shared_ptr<Run>& run, std::size_t sample, std::size_t most_visited);
   /// Returns how many of the keys it has dealt with.
   std::size_t check(Run& run, std::span<const detail::NewEntry> keys,
                     std::vector<Suspect>& suspects);
   void finish(Run& run, const std::vector<Suspect>& suspects);
   [[nodiscard]] detail::Guard find(const detail::Entry& key, bool is_a_use = false) const;
   [[nodiscard]] bool differs(const detail::Entry& entry, const detail::Loaded& loaded) const;
-  [[nodiscard]] Suspect suspect(const detail::Entry& entry) const;
-  [[nodiscard]] bool is_still_there(const Suspect& suspect) const;
+  [[nodiscard]] bool is_a_mismatch(const detail::Entry& suspect) const;
   void after_grace(std::function<void()> judge) const;
 
   const Cache& cache_;

@@ -46,16 +46,26 @@ class Invalidations {
   [[nodiscard]] std::optional<Invalidation> find(std::uint64_t hash, Instant now) const noexcept {
     const std::uint64_t word = slots_[hash & (slots_.size() - 1)].load(std::memory_order_relaxed);
     if (word >> check_shift != check_of(hash)) return std::nullopt;
-    const std::uint64_t age = (static_cast<std::uint64_t>(now) - word) & time_mask;
-    // One that is noted during this call is from after `now`.
-    return Invalidation{now - static_cast<Instant>(age > time_mask / 2 ? 0 : age),
+    return Invalidation{time_of(word, now),
                         static_cast<Invalidation::Cause>(word >> time_bits & 7U)};
+  }
+
+  /// False only if it surely has not been since then.
+  [[nodiscard]] bool may_have_been(std::uint64_t hash, Instant since, Instant now) const noexcept {
+    const std::uint64_t word = slots_[hash & (slots_.size() - 1)].load(std::memory_order_relaxed);
+    return word != 0 && time_of(word, now) >= since;
   }
 
  private:
   static constexpr unsigned time_bits = 38;
   static constexpr unsigned check_shift = time_bits + 3;
   static constexpr std::uint64_t time_mask = (std::uint64_t{1} << time_bits) - 1;
+
+  static Instant time_of(std::uint64_t word, Instant now) noexcept {
+    const std::uint64_t age = (static_cast<std::uint64_t>(now) - word) & time_mask;
+    // One that has only just been noted is from after `now`.
+    return now - static_cast<Instant>(age > time_mask / 2 ? 0 : age);
+  }
 
   /// Never that of an empty slot.
   static std::uint64_t check_of(std::uint64_t hash) noexcept { return hash >> check_shift | 1U; }

@@ -154,7 +154,8 @@ void Vitals::tick() {
   const Level level =
       sources.empty() ? Level::healthy : std::ranges::max(sources, {}, &SourceHealth::level).level;
   state_due_in_ -= span;
-  if (std::exchange(level_, level) != level || state_due_in_ <= leeway) post_state();
+  if (std::exchange(level_, level) != level) state_due_in_ /= 10;
+  if (state_due_in_ <= leeway) post_state();
 }
 
 Pulse Vitals::take_pulse(double seconds_passed) {
@@ -203,10 +204,9 @@ void Vitals::post_state() {
   constexpr std::size_t events = 10;
   Courier& courier = *engine_.group().courier();
   if (!courier.trouble().empty()) return;
-  const std::size_t nodes = members();
-  const Duration longest = std::min<Duration>(seconds(nodes), seconds(30));
-  state_due_in_ = std::clamp<Duration>(Duration(nodes * state_bytes_ / group_bytes_a_millisecond),
-                                       seconds(1), longest);
+
+  state_due_in_ = std::clamp<Duration>(
+      Duration(members() * state_bytes_ / group_bytes_a_millisecond), seconds(1), longest_period);
   {
     const std::lock_guard lock(mutex_);
     state_period_ = state_due_in_;
@@ -215,7 +215,7 @@ void Vitals::post_state() {
   state_bytes_ = note.size();
   has_posted_ = true;
   courier.log().post(log::Board::states, std::move(note),
-                     (calendar_time() + log_clock_ahead() - longest - seconds(10)).count());
+                     (calendar_time() + log_clock_ahead() - state_due_in_ - seconds(10)).count());
 }
 
 }  // namespace levee::engine

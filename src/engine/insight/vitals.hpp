@@ -34,6 +34,8 @@ class Vitals {
  public:
   static constexpr std::chrono::seconds history{300};
 
+  /// Between two posts of a node's state.
+  static constexpr std::chrono::seconds longest_period{600};
   /// Of both kinds of note.
   static constexpr int format = 1;
 
