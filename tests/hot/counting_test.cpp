@@ -78,6 +78,49 @@ TEST(Counting, AFloodOfDistinctKeysHidesNoHotOneAndTakesBoundedMemory) {
   }
 }
 
+TEST(Counting, ReadsCountTheSameTogetherAsOneByOne) {
+  const Terms terms{60, 100ms, 1min};
+  const auto name = [](std::uint64_t hash) { return std::optional(std::to_string(hash)); };
+  std::mt19937 random(1);
+  Counter singly;
+  Counter together;
+  std::size_t named = 0;
+  for (Instant now = 0; now < 1000; now += 10) {
+    std::vector<std::uint64_t> hashes(random() % 6000);
+    // Some sets have more keys than ways.
+    for (std::uint64_t& hash : hashes) hash = 1 + random() % 700 + (random() % 40 / 6 << 32U);
+    for (const std::uint64_t hash : hashes)
+      singly.count(hash, now, terms, [&] { return name(hash); });
+    together.count_all(hashes, now, terms, name);
+    const std::vector<Reads> reads = singly.take();
+    ASSERT_EQ(together.take(), reads);
+    named += reads.size();
+  }
+  EXPECT_GT(named, 1000);
+}
+
+TEST(Counting, ReadsThatComeOutOfOrderAddUpUnderTheLongestWindow) {
+  Counter counter;
+  for (const Instant time : {10, 9, 10, 8})
+    counter.count(7, time, {40, 1h}, [] { return std::optional("key"); });
+  EXPECT_THAT(counter.take(), testing::ElementsAre(testing::Field(&Reads::count, 4)));
+}
+
+TEST(Counting, TheReadsOfARestingKeyAreDropped) {
+  Counter counter;
+  const auto report = [&](Instant now, int reads, Instant rests_until) {
+    while (reads-- > 0) counter.count(7, now, {10, 1s}, [] { return std::optional("key"); });
+    const auto all = counter.take(now, [&](const std::string&) { return rests_until; });
+    return all.empty() ? 0 : all[0].count;
+  };
+  EXPECT_EQ(report(0, 20, 5000), 20);
+  EXPECT_EQ(report(4999, 30, 0), 0);
+  EXPECT_EQ(report(5000, 4, 9000), 4);
+  EXPECT_EQ(report(5010, 30, 0), 0);
+  counter.end_rests();
+  EXPECT_EQ(report(5020, 5, 0), 5);
+}
+
 TEST(Rules, AKeyGoesByItsOwnRuleOrTheLongestPrefix) {
   Rules rules({{.prefix = "", .threshold = 9},
                {.prefix = "a:", .threshold = 5, .window = 2s},

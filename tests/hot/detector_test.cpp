@@ -73,6 +73,55 @@ TEST_F(Detecting, HitsAndMissesOfManyThreadsCountExactly) {
   EXPECT_TRUE(turns_hot("numbers:2"));
 }
 
+// Only under the system's clock do hits go through their threads' logs.
+TEST(DetectingInRealTime, HitsOfManyThreadsCountExactly) {
+  Node node({.hot = {{.prefix = "n:", .threshold = 40'000, .window = 1h}}});
+  const auto cache = node.cache<int, int>("n", {}, [](int key) { return key; });
+  const auto turns_hot = [&](const std::string& key) {
+    return eventually([&] { return node.hot_keys().is_hot(key); });
+  };
+  std::ignore = cache.get_many({1, 2});
+  in_parallel(4, [&](int thread) {
+    for (int read = thread == 0 ? 1 : 0; read < 10'000; ++read) {
+      if (thread > 0 || read > 1) std::ignore = cache.get(2);
+      std::ignore = cache.get(1);
+    }
+  });
+  ASSERT_TRUE(turns_hot("n:1"));
+  EXPECT_FALSE(node.hot_keys().is_hot("n:2"));
+  std::ignore = cache.get(2);
+  EXPECT_TRUE(turns_hot("n:2"));
+}
+
+TEST_F(Detecting, AKeyThatStaysInDemandStaysHotThoughItRests) {
+  std::atomic<int> coolings{0};
+  options.on_hot = [&](const std::string& key, bool is_hot) {
+    if (key == "ann" && !is_hot) ++coolings;
+  };
+  for (int second = 0; second < 20; ++second) {
+    record("ann", 50);
+    settle();
+    clock->advance(1s);
+  }
+  clock->advance(58s);
+  settle();
+  EXPECT_TRUE(hot().is_hot("ann")) << "it cooled within a hold of its last reads";
+  EXPECT_EQ(coolings, 0);
+  clock->advance(8s);
+  EXPECT_FALSE(hot().is_hot("ann"));
+  node.reset();
+}
+
+TEST_F(Detecting, AKeyThatIsUnmarkedWhileItRestsIsCountedAgain) {
+  hot().mark("ann");
+  record("ann", 20);
+  settle();
+  record("ann", 20);
+  hot().unmark("ann");
+  record("ann", 50);
+  EXPECT_TRUE(turns_hot("ann"));
+}
+
 TEST_F(Detecting, AHotKeyIsLoadedRefreshedAheadAndStillInvalidated) {
   const Numbers cache = add({.ttl = 10s, .jitter = 0});
   EXPECT_EQ(hot().mark("numbers:1"), Ack::done);

@@ -13,6 +13,7 @@
 
 #include <levee/clock.hpp>
 #include <levee/detail/entry.hpp>
+#include <levee/detail/hit_log.hpp>
 #include <levee/detail/segmented_array.hpp>
 #include <levee/detail/table_view.hpp>
 #include <levee/stats.hpp>
@@ -75,12 +76,15 @@ class Tally {
 struct alignas(64) Tallies {
   Tally hits, misses, entries, weight, evictions, expirations;
   /// These are the `HitWatcher`'s.
-  Tally next_noted, last_noted, note_scale;
+  Tally next_noted;
+  HitLog* hit_log;
+  Tally last_noted, note_scale;
   Tally loads, loaded_keys, failed_keys, load_nanoseconds, shared_hits, foreign_entries;
   Tally stale_reads, fallback_reads, filtered_reads, shed_keys, big_values, oversized_values;
 };
 
-/// Is told of a space's hits, once a thread's have reached its `next_noted`.
+/// Is told of a space's hits, once a thread's have reached its `next_noted`, unless its
+/// `hit_log` takes them.
 class HitWatcher {
  public:
   virtual void note(Tallies& tallies, std::uint64_t hash, const Entry& entry) = 0;
@@ -286,6 +290,7 @@ class Space {
     const std::int64_t hits = counts.hits.get() + 1;
     counts.hits.set(hits);
     if (hits < counts.next_noted.get()) return;
+    if (counts.hit_log != nullptr && counts.hit_log->add(hash)) return;
     if (HitWatcher* const watcher = watcher_.load(std::memory_order_acquire))
       watcher->note(counts, hash, entry);
   }

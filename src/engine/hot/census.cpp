@@ -8,16 +8,27 @@
 #include "local/threads.hpp"
 
 namespace levee::engine {
+namespace {
+
+/// One in this many of those reads is sampled for the top keys.
+std::size_t stride_for(std::size_t reads) {
+  constexpr std::size_t many = 1024;
+  return reads <= 64 ? 1 : reads < many ? reads / 32 : many;
+}
+
+}  // namespace
 
 class Census::Watcher final : public detail::HitWatcher {
  public:
   Watcher(Census& census, detail::Space& space) : census_(census), space_(space) {}
 
   void note(detail::Tallies& tallies, std::uint64_t hash, const detail::Entry& entry) override {
+    const bool counts_all = is_exact.load(std::memory_order_relaxed);
+    // A clock that the app moves may jump between two hits of a log, which has one date.
+    if (counts_all && census_.clock_ == nullptr)
+      return census_.reopen_log(tallies, space_.id(), hash);
     ReadRing::Read read{hash, entry.weight(), space_.id(), 0, 0};
-    if (!is_exact.load(std::memory_order_relaxed)) [[unlikely]] {
-      read.scale = skip_some(tallies) & 63U;
-    }
+    if (!counts_all) read.scale = skip_some(tallies) & 63U;
     census_.add(read, {});
   }
 
@@ -81,6 +92,7 @@ void Census::override_rule(const std::string& scope, std::string_view terms) {
 void Census::change_rules(const std::function<void()>& change) {
   const std::lock_guard lock(mutex_);
   empty_all(detail::read_clock(clock_));
+  close_logs(detail::read_clock(clock_));
   change();
   apply_rules();
   // Its counts are dated by the windows that they were made under.
@@ -127,10 +139,33 @@ void Census::note(std::string_view key, std::size_t bytes) {
   std::atomic_signal_fence(std::memory_order_seq_cst);
   if (!is_awake_.load(std::memory_order_relaxed)) [[unlikely]] {
     const std::lock_guard lock(mutex_);
-    if (is_awake_.exchange(true)) return;
-    for (auto& [each, its_ring] : rings_) each->emptied = detail::read_clock(clock_);
-    wake_();
+    stay_awake();
   }
+}
+
+void Census::stay_awake() {
+  if (is_awake_) return;
+  is_awake_ = true;
+  for (auto& [lane, ring] : rings_) lane->emptied = detail::read_clock(clock_);
+  wake_();
+}
+
+void Census::reopen_log(detail::Tallies& tallies, std::uint16_t space, std::uint64_t hash) {
+  const std::lock_guard lock(mutex_);
+  if (watched_[space].terms.threshold == 0) return;
+  if (tallies.hit_log == nullptr) {
+    auto trail = std::make_unique<Trail>();
+    trail->space = space;
+    detail::HitLog* const log = &trail->log;
+    trails_.emplace(log, std::move(trail));
+    tallies.hit_log = log;
+  }
+  Trail& trail = *trails_.at(tallies.hit_log);
+  empty(trail, detail::read_clock(clock_));
+  trail.is_open = true;
+  trail.log.open();
+  trail.log.add(hash);
+  stay_awake();
 }
 
 void Census::add_slowly(Lane& lane, const ReadRing::Read& read, std::string_view key) {
@@ -149,7 +184,7 @@ void Census::empty(Lane& lane, Instant now) {
   lane.ring.load()->take(
       [&](std::size_t places) {
         has_had_reads_ = has_had_reads_ || places > 0;
-        stride = places <= 64 ? 1 : places < ReadRing::places / 2 ? places / 32 : places / 4;
+        stride = stride_for(places);
         until_sampled = local::random_number() / 2 % stride;
       },
       [&](std::uint64_t hash) {
@@ -171,19 +206,57 @@ void Census::empty(Lane& lane, Instant now) {
       });
 }
 
-void Census::empty_all(Instant now) {
-  for (auto& [lane, ring] : rings_) empty(*lane, now);
+void Census::empty(Trail& trail, Instant now) {
+  const Instant since = std::exchange(trail.emptied, now);
+  const std::span<const std::uint64_t> hashes = trail.log.take();
+  // A hit that slipped into a closed log may have lain there for any time.
+  if (hashes.empty() || !trail.is_open) return;
+  has_had_reads_ = true;
+  const HotCache& cache = *watched_[trail.space].cache;
+  const std::size_t stride = stride_for(hashes.size());
+  for (std::size_t i = local::random_number() / 2 % stride; i < hashes.size(); i += stride) {
+    const auto reads = static_cast<double>(stride);
+    top_.add(hashes[i], trail.space, {}, reads, reads * cache.weight_of(hashes[i]), now);
+  }
+  counter_->count_all(hashes, since, watched_[trail.space].terms,
+                      [&](std::uint64_t hash) { return cache.text_of(hash); });
 }
 
-hot::Report Census::report(std::size_t nodes) {
+void Census::empty_all(Instant now) {
+  for (auto& [lane, ring] : rings_) empty(*lane, now);
+  for (const auto& [log, trail] : trails_) empty(*trail, now);
+}
+
+void Census::close_logs(Instant now) {
+  for (const auto& [log, trail] : trails_) {
+    trail->log.close();
+    empty(*trail, now);
+    trail->is_open = false;
+  }
+}
+
+hot::Report Census::report(std::size_t nodes, const HotList* listed) {
+  const auto rests_until = [&](const std::string& key) {
+    // Reads are dated early by up to a tick, and nodes' clocks differ a little.
+    constexpr Duration margin(200);
+    const Instant until = listed != nullptr ? listed->until(key) : 0;
+    if (until == 0) return until;
+    const hot::Terms terms = rules_.terms_for(key);
+    return until - (terms.hold + terms.window + margin).count();
+  };
   const std::lock_guard lock(mutex_);
   if (counter_) counter_->set_nodes(nodes);
   empty_all(detail::read_clock(clock_));
-  hot::Report report{detail::read_clock(clock_),
-                     counter_ ? counter_->take() : std::vector<hot::Reads>()};
+  hot::Report report{detail::read_clock(clock_), {}};
+  if (counter_) report.reads = counter_->take(report.time, rests_until);
   for (hot::Reads& reads : report.reads) reads.terms = rules_.terms_for(reads.key);
   std::erase_if(report.reads, [](const hot::Reads& reads) { return reads.terms.threshold == 0; });
   return report;
+}
+
+void Census::end_rests() {
+  const std::lock_guard lock(mutex_);
+  if (counter_) counter_->end_rests();
 }
 
 std::vector<TopKey> Census::top() {
@@ -197,6 +270,8 @@ std::vector<TopKey> Census::top() {
 
 bool Census::is_idle() {
   const std::lock_guard lock(mutex_);
+  // So that the next hit wakes it. Closing them may turn up reads.
+  if (!has_had_reads_) close_logs(detail::read_clock(clock_));
   if (std::exchange(has_had_reads_, false)) return false;
   is_awake_ = false;
   local::heavy_fence();

@@ -24,6 +24,7 @@ void Detector::hear(const Event& event, Instant until) {
     // One that a newcomer reads after its time must not end a later one.
     if (event.span == Duration(0) || until > now())
       list_.set(event.id, event.span == Duration(0) ? 0 : until, now());
+    if (event.span == Duration(0)) census_.end_rests();
     wake();
   } else if (event.cache.starts_with(rule_subject)) {
     census_.override_rule(event.cache.substr(rule_subject.size()), event.id);
@@ -62,7 +63,7 @@ void Detector::wake() {
 void Detector::tick() {
   const std::size_t nodes =
       group_->with_member([](const coherence::Member& member) { return member.members(); });
-  const hot::Report report = census_.report(nodes);
+  const hot::Report report = census_.report(nodes, &list_);
   announce(adder_.add(report));
   if (nodes > 1) exchange_->send(report);
   if (nodes > 1 && ticks_.now() >= next_chart_) {
@@ -113,12 +114,13 @@ void Detector::announce(const std::vector<hot::Verdict>& verdicts) {
   const bool is_cut_off = group_->is_alone() || !group_->courier()->trouble().empty();
   std::vector<Event> events;
   for (const auto& [key, until, hold] : verdicts) {
-    // The group hears of a key that stays hot ten times in its hold, each time with a tenth to
-    // spare.
+    // A key that stays hot is renewed ten times in its hold, each time with a tenth to spare, in
+    // which it rests. A node that is cut off has none, so that its group hears as soon as it can.
     const Instant known = list_.until(key);
     if (until <= std::max(known, now()) || (known == 0 && list_.size() == HotList::most)) continue;
-    const Instant spare = is_cut_off ? 0 : hold.count() / 10;
-    is_cut_off ? list_.set(key, until, now()) : events.push_back(heat(key, until + spare));
+    const bool has_spare = group_->is_alone() ? known != 0 : !is_cut_off;
+    const Instant end = until + (has_spare ? hold.count() / 10 : 0);
+    is_cut_off ? list_.set(key, end, now()) : events.push_back(heat(key, end));
   }
   if (!events.empty()) group_->submit(std::move(events), nullptr);
 }

@@ -21,10 +21,19 @@ std::optional<std::string> HotCache::text_of(const detail::Entry& key) const try
   return std::nullopt;  // the key's Codec
 }
 
-std::optional<std::string> HotCache::text_of(std::uint64_t hash) const {
+detail::Guard HotCache::entry_of(std::uint64_t hash) const {
   const KeyByHash key(loader_.space(), hash);
-  const detail::Guard entry = loader_.space().peek(key.ref());
+  return loader_.space().peek(key.ref());
+}
+
+std::optional<std::string> HotCache::text_of(std::uint64_t hash) const {
+  const detail::Guard entry = entry_of(hash);
   return entry ? text_of(*entry) : std::nullopt;
+}
+
+std::uint32_t HotCache::weight_of(std::uint64_t hash) const {
+  const detail::Guard entry = entry_of(hash);
+  return entry ? entry->weight() : 0;
 }
 
 std::optional<std::string> HotCache::id_of(std::string_view text) const {

@@ -31,10 +31,14 @@ class HotCache {
   [[nodiscard]] std::optional<std::string> text_of(const detail::Entry& key) const;
   /// Of the entry that has that hash, if there is one.
   [[nodiscard]] std::optional<std::string> text_of(std::uint64_t hash) const;
+  /// Zero if there is none.
+  [[nodiscard]] std::uint32_t weight_of(std::uint64_t hash) const;
   /// Nothing if it is no key of this cache.
   [[nodiscard]] std::optional<std::string> id_of(std::string_view text) const;
 
  private:
+  [[nodiscard]] detail::Guard entry_of(std::uint64_t hash) const;
+
   const Cache& cache_;
   detail::Loader& loader_;
   std::size_t room_;
