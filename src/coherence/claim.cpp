@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "coherence/safeguards.hpp"
-#include "coherence/wire.hpp"
+#include "text/wire.hpp"
 
 namespace levee::coherence {
 
@@ -56,7 +56,7 @@ void Claim::reject(const Member& member) {
 void Claim::ask_for_lease(const Member& member) {
   // It ends by the store's own expiry, which each renewal puts off.
   item_ = {Item::Kind::lease, member.history()->applied(), fingerprint_, 0, UINT64_MAX};
-  put_word(item_.value, nonce_++);
+  text::put_word(item_.value, nonce_++);
   swap_ = {key_, seen_, item_.encode(subject_), lease_time};
   replaced_ = lease_header();
   state_ = State::asking;

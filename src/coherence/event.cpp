@@ -2,7 +2,7 @@
 
 #include <levee/hash.hpp>
 
-#include "coherence/wire.hpp"
+#include "text/wire.hpp"
 
 namespace levee::coherence {
 namespace {
@@ -34,21 +34,21 @@ std::optional<Subject> Event::subject() const {
 
 std::string Record::encode() const {
   std::string out(1, static_cast<char>(record_format));
-  put_word(out, epoch);
-  put_word(out, author);
-  put_number(out, serial);
+  text::put_word(out, epoch);
+  text::put_word(out, author);
+  text::put_number(out, serial);
   std::string_view cache;
   for (const Event& event : events) {
     const bool is_plain = event.number == 0 && event.span == Duration(0) && event.start == Stamp();
     out += static_cast<char>(static_cast<unsigned>(event.kind) |
                              (event.cache == cache ? 0U : names_its_cache) |
                              (is_plain ? 0U : has_numbers));
-    if (event.cache != cache) put_text(out, cache = event.cache);
-    put_text(out, event.id);
+    if (event.cache != cache) text::put_text(out, cache = event.cache);
+    text::put_text(out, event.id);
     if (is_plain) continue;
     for (const auto number : {event.number, static_cast<std::uint64_t>(event.span.count()),
                               event.start.lineage, event.start.position}) {
-      put_number(out, number);
+      text::put_number(out, number);
     }
   }
   return out;
@@ -57,15 +57,15 @@ std::string Record::encode() const {
 Record Record::decode(std::string_view text) {
   // A name is given once for a run of events, so a long one could be made to cost far more.
   constexpr std::size_t longest_name = 1024;
-  Bytes bytes(text);
-  if (bytes.byte() != record_format) throw Malformed();
+  text::Bytes bytes(text);
+  if (bytes.byte() != record_format) throw text::Malformed();
   Record record{take_word(bytes), take_word(bytes), take_number(bytes)};
   for (std::string_view cache; !bytes.empty();) {
     const std::uint8_t first = bytes.byte();
     const auto kind = static_cast<Event::Kind>(first & (names_its_cache - 1U));
     if ((first & names_its_cache) != 0) cache = take_text(bytes);
     if (kind < Event::Kind::key || kind > Event::Kind::hot || cache.size() > longest_name)
-      throw Malformed();
+      throw text::Malformed();
     Event& event =
         record.events.emplace_back(Event{kind, std::string(cache), std::string(take_text(bytes))});
     if ((first & has_numbers) == 0) continue;

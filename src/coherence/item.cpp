@@ -1,6 +1,6 @@
 #include "coherence/item.hpp"
 
-#include "coherence/wire.hpp"
+#include "text/wire.hpp"
 
 namespace levee::coherence {
 namespace {
@@ -20,19 +20,19 @@ std::string Item::encode(Subject key) const {
   std::string out{static_cast<char>(item_format), static_cast<char>(kind)};
   out.reserve(64 + 8 * tags.size() + value.size());
   for (const std::uint64_t word : {stamp.lineage, stamp.position, std::uint64_t{0}, fingerprint})
-    put_word(out, word);
+    text::put_word(out, word);
   for (const std::uint64_t number : {loaded, expires, std::uint64_t{tags.size()}})
-    put_number(out, number);
-  for (const Subject tag : tags) put_word(out, tag);
+    text::put_number(out, number);
+  for (const Subject tag : tags) text::put_word(out, tag);
   out += value;
   std::string checksum;
-  put_word(checksum, checksum_of(out, key));
+  text::put_word(checksum, checksum_of(out, key));
   return out.replace(checksum_offset, checksum.size(), checksum);
 }
 
 std::optional<Item> Item::decode(std::string_view text, Subject key) {
   if (text.size() < item_header_size || text[0] != item_format) return std::nullopt;
-  Bytes bytes(text.substr(1));
+  text::Bytes bytes(text.substr(1));
   Item item{static_cast<Kind>(bytes.byte()), {take_word(bytes), take_word(bytes)}};
   if (take_word(bytes) != checksum_of(text, key) || item.kind < Kind::lease ||
       item.kind > Kind::absent)
@@ -43,7 +43,7 @@ std::optional<Item> Item::decode(std::string_view text, Subject key) {
     item.expires = take_number(bytes);
     for (std::uint64_t count = take_number(bytes); count > 0; --count)
       item.tags.push_back(take_word(bytes));
-  } catch (const Malformed&) {
+  } catch (const text::Malformed&) {
     return std::nullopt;
   }
   item.value = bytes.rest();
@@ -52,16 +52,16 @@ std::optional<Item> Item::decode(std::string_view text, Subject key) {
 
 std::string Mark::encode(std::uint64_t lineage) const {
   std::string out(1, static_cast<char>(mark_format));
-  put_word(out, from);
-  put_word(out, through);
-  put_word(out, stable_hash(out, lineage));
+  text::put_word(out, from);
+  text::put_word(out, through);
+  text::put_word(out, stable_hash(out, lineage));
   return out;
 }
 
 std::optional<Mark> Mark::decode(std::string_view text, std::uint64_t lineage) {
   constexpr std::size_t size = 25;
   if (text.size() != size || text[0] != mark_format) return std::nullopt;
-  Bytes bytes(text.substr(1));
+  text::Bytes bytes(text.substr(1));
   const Mark mark{take_word(bytes), take_word(bytes)};
   return take_word(bytes) == stable_hash(text.substr(0, size - 8), lineage) ? std::optional(mark)
                                                                             : std::nullopt;

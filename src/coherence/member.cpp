@@ -8,7 +8,7 @@
 #include <levee/hash.hpp>
 
 #include "coherence/safeguards.hpp"
-#include "coherence/wire.hpp"
+#include "text/wire.hpp"
 
 namespace levee::coherence {
 namespace {
@@ -19,7 +19,7 @@ using Kind = Event::Kind;
 Record read_record(std::string_view bytes) {
   try {
     return Record::decode(bytes);
-  } catch (const Malformed&) {
+  } catch (const text::Malformed&) {
     return {.events = {{Kind::clear}}};
   }
 }
@@ -39,7 +39,7 @@ void Member::beat(std::span<const std::uint64_t> duties, Instant moment) {
   const auto later = std::ranges::lower_bound(ticks_, moment, {}, &Tick::answered);
   if (later == ticks_.begin() || duties.empty()) return;
   Event event{.kind = Kind::heartbeat, .number = std::prev(later)->tick};
-  for (const std::uint64_t duty : duties) put_word(event.id, duty);
+  for (const std::uint64_t duty : duties) text::put_word(event.id, duty);
   outbox_.add(std::move(event));
 }
 
@@ -129,6 +129,9 @@ void Member::enter_epoch(const LogReply& reply, Instant now) {
   for (const auto& [subject, order] : orders_.all()) {
     if (!is_next) outbox_.add(order);
   }
+  for (Event& mark : hot_marks_.events(clock(now))) {
+    if (!is_next) outbox_.add(std::move(mark));
+  }
   outbox_.resend_after(keeps(Safeguard::appending_again) ? base : UINT64_MAX);
 
   has_given_up_ = !is_next || history_->start() > base;
@@ -196,12 +199,14 @@ void Member::obey(const Event& order, Instant now) {
 void Member::apply(const Event& event, Instant now) {
   if (event.kind == Kind::order) return obey(event, now);
   if (event.kind == Kind::fence || event.kind == Kind::unfence) fences_.apply(event, now);
+  if (event.kind == Kind::hot) hot_marks_.apply(event, clock(now));
   host_.apply(event, now);
 }
 
 void Member::hear(const Event& heartbeat, std::uint64_t author, Instant now) {
   std::vector<std::uint64_t> duties;
-  for (Bytes bytes(heartbeat.id); bytes.rest().size() >= 8;) duties.push_back(take_word(bytes));
+  for (text::Bytes bytes(heartbeat.id); bytes.rest().size() >= 8;)
+    duties.push_back(take_word(bytes));
   const auto later = std::ranges::upper_bound(ticks_, heartbeat.number, {}, &Tick::tick);
   const auto moment =
       later == ticks_.begin() ? std::nullopt : std::optional(std::prev(later)->sent);

@@ -10,6 +10,7 @@
 
 #include "coherence/fences.hpp"
 #include "coherence/history.hpp"
+#include "coherence/hot_marks.hpp"
 #include "coherence/orders.hpp"
 #include "coherence/outbox.hpp"
 
@@ -115,6 +116,7 @@ class Member {
   Limits limits_;
   Fences fences_;
   Orders orders_;
+  HotMarks hot_marks_;
   Outbox outbox_;
   std::optional<History> history_;
   std::map<Subject, Fade> fades_;

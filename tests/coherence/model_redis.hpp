@@ -8,7 +8,7 @@
 #include <string>
 
 #include "coherence/exchange.hpp"
-#include "coherence/wire.hpp"
+#include "text/wire.hpp"
 
 namespace levee::coherence::simulation {
 
@@ -175,7 +175,7 @@ struct ModelStore {
     for (const auto& [key, position] : sweep.removals) {
       const auto found = items.find(key);
       if (found == items.end() || found->second.item.size() < item_header_size) continue;
-      Bytes stamp(std::string_view(found->second.item).substr(item_stamp_offset));
+      text::Bytes stamp(std::string_view(found->second.item).substr(item_stamp_offset));
       if (take_word(stamp) != sweep.lineage || take_word(stamp) < position) items.erase(found);
     }
     return {.mark = mark = sweep.mark};

@@ -11,13 +11,13 @@
 #include <levee/error.hpp>
 
 #include "coherence/item.hpp"
-#include "coherence/wire.hpp"
 #include "engine/tag_rules.hpp"
 #include "engine/upkeep/state_file.hpp"
 #include "hot/adder.hpp"
 #include "hot/top.hpp"
 #include "log/format.hpp"
 #include "resp/reply_parser.hpp"
+#include "text/wire.hpp"
 
 namespace levee::coherence {
 namespace {
@@ -34,7 +34,7 @@ void try_record(std::string_view bytes) {
   Record record;
   try {
     record = Record::decode(bytes);
-  } catch (const Malformed&) {
+  } catch (const text::Malformed&) {
     return;
   }
   const Record again = Record::decode(record.encode());
@@ -55,7 +55,7 @@ auto fields_of(const Item& item) {
 std::string with_item_checksum(std::string_view bytes) {
   std::string sealed(bytes.substr(0, item_header_size - 8));
   const std::string_view body = bytes.substr(item_header_size);
-  put_word(sealed, stable_hash(body, stable_hash(sealed, key)));
+  text::put_word(sealed, stable_hash(body, stable_hash(sealed, key)));
   return sealed.append(body);
 }
 
@@ -78,7 +78,7 @@ void check_item_checksum(std::string_view value) {
 void try_mark(std::string_view bytes) {
   std::ignore = Mark::decode(bytes, lineage);
   std::string sealed(bytes);
-  put_word(sealed, stable_hash(bytes, lineage));
+  text::put_word(sealed, stable_hash(bytes, lineage));
   if (const auto mark = Mark::decode(sealed, lineage)) require(mark->encode(lineage) == sealed);
 }
 
@@ -89,7 +89,7 @@ void try_answer(const resp::Reply& reply) {
     for (const auto& [position, record] : answer.records) try_record(record);
     if (!answer.snapshot) return;
     for (const KeptRecord& fence : answer.snapshot->kept) require(fence.span >= Duration(0));
-  } catch (const Malformed&) {
+  } catch (const text::Malformed&) {
     return;
   }
 }
@@ -98,7 +98,7 @@ void try_entries(resp::Reply entries) {
   try {
     const auto records = log::read_records(entries);
     require(records.size() == entries.elements.size());
-  } catch (const Malformed&) {
+  } catch (const text::Malformed&) {
     return;
   }
 }

@@ -76,6 +76,20 @@ TEST_F(HotGroup, MarksAndRulesReachEveryNodeAndNewcomers) {
   }
 }
 
+TEST_F(HotGroup, MarksOutliveTheLogAndTheNodeThatMadeThem) {
+  const Peer& first = join();
+  const Peer& second = join();
+  first.node.hot_keys().mark("gone");
+  first.node.hot_keys().unmark("gone");
+  first.node.hot_keys().mark("kept");
+  await_hot(second, "kept");
+  peers.pop_front();
+  redis.restart();
+  const Peer& newcomer = join();
+  await_hot(newcomer, "kept");
+  EXPECT_THAT(newcomer.node.hot_keys().list(), ElementsAre("kept"));
+}
+
 TEST_F(HotGroup, TopKeysAreThoseOfAllNodes) {
   hot.clear();
   const Peer& first = join();

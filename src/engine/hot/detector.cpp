@@ -137,7 +137,9 @@ Event Detector::marking(const std::string& key, Duration hold) const {
   if (hold <= Duration(0)) return {Event::Kind::hot, "", key};
   if (!is_hot(key) && list_.size() == HotList::most)
     throw OptionError("10000 keys are hot already");
-  return heat(key, now() + std::min<Duration>(hold, std::chrono::hours(24 * 3650)).count());
+  Event mark = heat(key, now() + std::min<Duration>(hold, std::chrono::hours(24 * 3650)).count());
+  mark.cache = coherence::HotMarks::by_hand;
+  return mark;
 }
 
 Event Detector::setting(const HotRule& rule) const {
