@@ -69,16 +69,10 @@ const Settings& Client::settings() const { return state_->settings; }
 
 std::vector<SlotRange> Client::primaries() const {
   const std::lock_guard lock(state_->loop.mutex());
-  std::vector<SlotRange> ranges;
-  const Shard* last = nullptr;
-  for (std::size_t slot = 0; slot < slot_count; ++slot) {
-    const Shard* const shard = state_->router.topology().shard_in(slot);
-    if (std::exchange(last, shard) != shard && shard != nullptr)
-      ranges.push_back({slot, slot, shard->primary->endpoint(), {}});
-    if (shard != nullptr) ranges.back().last = slot;
-  }
-  return ranges;
+  return state_->router.topology().primaries();
 }
+
+std::uint64_t Client::primaries_version() const { return state_->router.topology().version(); }
 
 void Client::note(const Redirect& redirect) {
   state_->loop.post([&state = *state_, redirect] {

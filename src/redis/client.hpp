@@ -68,6 +68,8 @@ class Client {
   [[nodiscard]] const Settings& settings() const;
   /// Those that it knows of, without their replicas. Outside a Cluster, one has all the slots.
   [[nodiscard]] std::vector<SlotRange> primaries() const;
+  /// Rises when those may have changed. It is never 0.
+  [[nodiscard]] std::uint64_t primaries_version() const;
   /// Of a MOVED that someone else was given.
   void note(const Redirect& redirect);
   /// The one that named the URL.

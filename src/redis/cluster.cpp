@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <list>
 #include <span>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -15,7 +16,18 @@ class Cluster final : public Topology {
   explicit Cluster(Links& links) : links_(links) {}
 
   Shard* shard_of(std::string_view key) override { return owners_[slot_of(key)]; }
-  Shard* shard_in(std::size_t slot) override { return owners_[slot]; }
+
+  std::vector<SlotRange> primaries() override {
+    std::vector<SlotRange> ranges;
+    const Shard* last = nullptr;
+    for (std::size_t slot = 0; slot < slot_count; ++slot) {
+      const Shard* const shard = owners_[slot];
+      if (std::exchange(last, shard) != shard && shard != nullptr)
+        ranges.push_back({slot, slot, shard->primary->endpoint(), {}});
+      if (shard != nullptr) ranges.back().last = slot;
+    }
+    return ranges;
+  }
 
   [[nodiscard]] std::string trouble() const override {
     if (shards_.empty()) return failure_;
@@ -44,6 +56,8 @@ class Cluster final : public Topology {
 
   void on_moved(const Redirect& redirect) override {
     owners_[redirect.slot] = &shard_at(redirect.endpoint);
+    adopted_.clear();
+    note_change();
     on_doubt();
   }
 
@@ -68,6 +82,7 @@ class Cluster final : public Topology {
   void adopt(const std::vector<SlotRange>& ranges) {
     is_answered_ = true;
     failure_.clear();
+    if (std::exchange(adopted_, ranges) != ranges) note_change();
     shards_.clear();
     std::ranges::fill(owners_, nullptr);
     for (const auto& [first, last, primary, replicas] : ranges) {
@@ -88,6 +103,8 @@ class Cluster final : public Topology {
   Links& links_;
   std::list<Shard> shards_;
   std::vector<Shard*> owners_ = std::vector<Shard*>(slot_count);
+  /// What `owners_` stands for, or nothing if a redirect has changed it since.
+  std::vector<SlotRange> adopted_;
   bool has_gaps_ = false;
   bool is_in_doubt_ = false;
 

@@ -111,6 +111,7 @@ class SentinelGroup final : public Topology {
     epoch_ = sentinel.epoch;
     if (!is_change) return true;
     shard_ = {links_.to(*sentinel.primary, Role::primary)};
+    note_change();
     if (old) old->drop("is no longer the primary");
     return true;
   }

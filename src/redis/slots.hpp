@@ -21,6 +21,8 @@ std::size_t slot_of(std::string_view key);
 std::string key_in_slots(std::size_t first, std::size_t last);
 
 struct SlotRange {
+  bool operator==(const SlotRange&) const = default;
+
   std::size_t first;
   std::size_t last;
   Endpoint primary;

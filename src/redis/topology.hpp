@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -43,7 +45,14 @@ class Topology {
 
   /// Null if that is not known. It is then worth waiting only while there is no `trouble`.
   virtual Shard* shard_of(std::string_view key) = 0;
-  virtual Shard* shard_in(std::size_t /*slot*/) { return shard_of(""); }
+  /// Without their replicas.
+  virtual std::vector<SlotRange> primaries() {
+    const Shard* const shard = shard_of("");
+    if (shard == nullptr) return {};
+    return {{0, slot_count - 1, shard->primary->endpoint(), {}}};
+  }
+  /// Rises when those may have changed. This alone needs no lock.
+  [[nodiscard]] std::uint64_t version() const { return version_; }
   [[nodiscard]] virtual std::string trouble() const = 0;
 
   /// Asks the servers, if it is time to.
@@ -55,6 +64,11 @@ class Topology {
  protected:
   /// How often the servers are asked while something is wrong.
   static constexpr Duration urgent_interval{100};
+
+  void note_change() { ++version_; }
+
+ private:
+  std::atomic<std::uint64_t> version_{1};
 };
 
 std::unique_ptr<Topology> make_standalone(Links& links);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 #include "source/trip.hpp"
 
@@ -23,6 +24,8 @@ std::shared_ptr<const Map> Site::map() const {
 }
 
 bool Site::survey() {
+  const std::uint64_t latest = client_.primaries_version();
+  if (std::exchange(surveyed_, latest) == latest) return !this->map()->shards.empty();
   Map map;
   for (const auto& [first, last, primary, replicas] : client_.primaries()) {
     auto shard = std::ranges::find(map.shards, primary, &Map::Shard::endpoint);

@@ -67,6 +67,8 @@ class Site {
   redis::Client client_;
   bool is_cluster_;
   std::string own_prefix_;
+  /// The client's version at the last survey.
+  std::uint64_t surveyed_ = 0;
   mutable std::mutex mutex_;
   std::shared_ptr<const Map> map_ = std::make_shared<Map>();
   std::atomic<std::uint64_t> version_{1};
