@@ -117,12 +117,13 @@ void Link::on_open() {
   flush();
 }
 
-void Link::on_bytes(std::string_view bytes) {
+void Link::on_bytes(resp::Buffer& input) {
   replies_.clear();
-  parser_.feed(bytes, replies_);
+  parser_.feed(input.view(), replies_);
+  input.consume(input.size());
 }
 
-void Link::on_read() {
+void Link::on_read(resp::Buffer& /*input*/) {
   silent_since_ = time_now();
   for (Reply& reply : replies_) {
     if (stage_ == Stage::greeting) {

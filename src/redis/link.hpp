@@ -66,8 +66,8 @@ class Link final : public std::enable_shared_from_this<Link>, private Listener {
 
   void on_progress() override;
   void on_open() override;
-  void on_bytes(std::string_view bytes) override;
-  void on_read() override;
+  void on_bytes(resp::Buffer& input) override;
+  void on_read(resp::Buffer& input) override;
   void on_written() override;
   void on_failure(const std::string& why) override { drop(why); }
 

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <string>
-#include <string_view>
+
+#include "resp/buffer.hpp"
 
 namespace levee::redis {
 
@@ -9,8 +10,9 @@ namespace levee::redis {
 class Listener {
  public:
   /// This alone is called outside a turn, since a large reply takes a while. `on_read` follows.
-  virtual void on_bytes(std::string_view bytes) = 0;
-  virtual void on_read() = 0;
+  /// What neither consumes is still there the next time.
+  virtual void on_bytes(resp::Buffer& /*input*/) {}
+  virtual void on_read(resp::Buffer& input) = 0;
   /// A step towards opening, or a part of a write, is done.
   virtual void on_progress() = 0;
   virtual void on_open() = 0;

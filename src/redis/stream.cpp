@@ -131,17 +131,21 @@ void Stream::begin() {
 
 void Stream::read() {
   auto handler = [this, self = shared_from_this()](IoError error, std::size_t size) {
-    if (listener_ != nullptr) listener_->on_bytes({input_.data(), size});
+    input_.commit(size);
+    if (listener_ != nullptr) listener_->on_bytes(input_);
     then([&] {
-      if (size > 0) listener_->on_read();
+      if (size > 0) listener_->on_read(input_);
       if (listener_ == nullptr) return;
       if (error) listener_->on_failure(lost(error));
     })();
     // Only now, since it begins with a system call that the replies need not wait for.
     if (listener_ != nullptr) read();
   };
-  tls_ ? tls_->async_read_some(asio::buffer(input_), std::move(handler))
-       : socket_.async_read_some(asio::buffer(input_), std::move(handler));
+  input_.trim(std::size_t{1} << 20);
+  const std::span<char> room = input_.reserve(std::size_t{64} << 10);
+  const asio::mutable_buffer bytes(room.data(), room.size());
+  tls_ ? tls_->async_read_some(bytes, std::move(handler))
+       : socket_.async_read_some(bytes, std::move(handler));
 }
 
 void Stream::write(resp::Buffer& bytes) {

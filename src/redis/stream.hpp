@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -56,7 +55,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
   Socket socket_;
   std::optional<asio::ssl::stream<Socket&>> tls_;
   resp::Buffer output_;
-  std::array<char, std::size_t{64} << 10> input_{};
+  resp::Buffer input_;
 };
 
 }  // namespace levee::redis

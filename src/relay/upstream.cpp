@@ -86,18 +86,17 @@ void Upstream::on_written() {
   flush();
 }
 
-void Upstream::on_read() {
+void Upstream::on_read(resp::Buffer& input) {
   const auto alive = shared_from_this();
   silent_since_ = redis::time_now();
   while (!is_closed()) {
-    const std::size_t length = framer_.next(input_.view());
+    const std::size_t length = framer_.next(input.view());
     if (length == resp::Framer::incomplete) break;
     if (length == resp::Framer::malformed) return close("sent what is no reply");
-    const std::string_view reply = input_.view().substr(0, length);
-    input_.consume(length);
+    const std::string_view reply = input.view().substr(0, length);
+    input.consume(length);
     take(reply);
   }
-  input_.trim(std::size_t{1} << 20);
 }
 
 void Upstream::take(std::string_view reply) {

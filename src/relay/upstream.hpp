@@ -75,8 +75,7 @@ class Upstream final : public std::enable_shared_from_this<Upstream>, private re
 
   void on_progress() override;
   void on_open() override;
-  void on_bytes(std::string_view bytes) override { input_.append(bytes); }
-  void on_read() override;
+  void on_read(resp::Buffer& input) override;
   void on_written() override;
   void on_failure(const std::string& why) override { close(why); }
 
@@ -94,7 +93,6 @@ class Upstream final : public std::enable_shared_from_this<Upstream>, private re
   bool is_flush_posted_ = false;
   bool has_sent_ = false;
   resp::Buffer output_;
-  resp::Buffer input_;
   resp::Framer framer_;
   std::deque<Awaited> awaited_;
   /// It lives until it has answered, whoever else lets go of it.

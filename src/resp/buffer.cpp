@@ -1,17 +1,18 @@
 #include "resp/buffer.hpp"
 
 #include <algorithm>
+#include <string>
 #include <utility>
 
 namespace levee::resp {
 
 void Buffer::make_room(std::size_t bytes) {
   const std::string_view kept = view();
-  // Sliding pays only if it frees at least as much as it moves; else a full buffer is quadratic.
-  if (kept.size() + bytes <= capacity_ && kept.size() <= begin_) {
-    kept.copy(data_.get(), kept.size());
+  const std::size_t capacity = std::max<std::size_t>(kept.size() * 3 / 2 + bytes, 64);
+  // Sliding pays only if it frees a good part of what it moves; else a full buffer is quadratic.
+  if (capacity <= capacity_ || (kept.size() + bytes <= capacity_ && kept.size() <= begin_)) {
+    std::char_traits<char>::move(data_.get(), kept.data(), kept.size());
   } else {
-    const std::size_t capacity = std::max<std::size_t>(kept.size() * 3 / 2 + bytes, 64);
     auto larger = std::make_unique_for_overwrite<char[]>(capacity);  // NOLINT(*-avoid-c-arrays)
     kept.copy(larger.get(), kept.size());
     data_ = std::move(larger);

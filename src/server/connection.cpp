@@ -38,6 +38,11 @@ Connection::Connection(Loop& loop, Socket socket, std::int64_t id)
   socket_.non_blocking(true, ignored);
   socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
   socket_.set_option(asio::socket_base::keep_alive(true), ignored);
+  session_.set_outlet([this](std::string_view bytes) {
+    IoError error;         // it shows again when the rest is sent
+    has_received_ = true;  // which counts as progress
+    return socket_.write_some(asio::buffer(bytes), error);
+  });
 }
 
 void Connection::take_turn() {

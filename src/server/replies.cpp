@@ -29,6 +29,10 @@ ReadReply* Replies::reserve() {
 }
 
 void Replies::fill(ReadReply* place, std::string_view reply) {
+  // Smaller ones are cheaper to copy than to send one by one.
+  constexpr std::size_t large = 32 * limits::kib;
+  if (reply.size() >= large && outlet_ && ready_.empty() && place == &waiting_.front().reply)
+    reply.remove_prefix(outlet_(reply));
   if (awaited_ == place) awaited_ = nullptr;
   held_bytes_ += reply.size();
   place->answer_with(reply);

@@ -25,6 +25,11 @@ class Replies {
   Replies(const engine::Keyspace& keyspace, Post post)
       : keyspace_(keyspace), post_(std::move(post)) {}
 
+  /// Sends what it can of some bytes at once, and returns how many that was.
+  using Outlet = std::function<std::size_t(std::string_view)>;
+  /// A large reply that is due next then leaves from where it lies, with no copy.
+  void set_outlet(Outlet outlet) { outlet_ = std::move(outlet); }
+
   /// Where the next reply goes.
   [[nodiscard]] resp::Buffer& tail() noexcept {
     return waiting_.empty() ? ready_ : waiting_.back().following;
@@ -106,6 +111,7 @@ class Replies {
 
   const engine::Keyspace& keyspace_;
   Post post_;
+  Outlet outlet_;
   resp::Buffer ready_;
   std::list<Waiting> waiting_;
   const ReadReply* awaited_ = nullptr;

@@ -54,6 +54,7 @@ class Session {
 
   [[nodiscard]] resp::Buffer& input() noexcept { return input_; }
   [[nodiscard]] resp::Buffer& output() noexcept { return replies_.ready(); }
+  void set_outlet(Replies::Outlet outlet) { replies_.set_outlet(std::move(outlet)); }
 
   /// Runs the complete commands in the input, until the replies back up.
   void run();
