@@ -64,6 +64,15 @@ void Channel::ask_pinned(const std::shared_ptr<Upstream>& upstream, std::string_
   upstream->send(request, std::move(on_reply), shared_from_this());
 }
 
+void Channel::ask_urgently(std::size_t slot, std::string_view request, OnReply on_reply) {
+  // A busy Redis refuses SELECT.
+  Identity identity = identity_;
+  identity.database = "0";
+  const redis::Endpoint* const owner = map_->owner_of(slot);
+  ask_pinned(owner == nullptr ? nullptr : network_.dedicated(*owner, identity), request,
+             std::move(on_reply));
+}
+
 void Channel::send(Upstream& upstream, std::string request, OnReply on_reply, int redirects) {
   constexpr int most_redirects = 8;
   const auto kept = std::make_shared<std::string>(std::move(request));
@@ -83,9 +92,12 @@ void Channel::send(Upstream& upstream, std::string request, OnReply on_reply, in
 }
 
 void Channel::finish(const OnReply& on_reply, std::string_view reply) {
-  // A client that was sent there would bypass Levee from then on.
-  if (network_.site().is_cluster() && is_a_redirect(reply))
+  if (network_.site().is_cluster() && is_a_redirect(reply)) {
+    const auto redirect = redis::read_redirect(resp::text_of(reply), "");
+    if (redirect && reply.starts_with("-MOVED")) network_.site().client().note(*redirect);
+    // A client that was sent there would bypass Levee from then on.
     reply = "-TRYAGAIN the transaction's slot is moving\r\n";
+  }
   if (on_reply) on_reply(reply);
   if (--outstanding_ == 0 && when_idle_) std::exchange(when_idle_, nullptr)();
 }

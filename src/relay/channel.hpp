@@ -45,6 +45,9 @@ class Channel final : public std::enable_shared_from_this<Channel>, public Asker
   void ask_pinned(const std::shared_ptr<Upstream>& upstream, std::string_view request,
                   OnReply on_reply);
 
+  /// On a new connection, since the usual one may be held up by a script.
+  void ask_urgently(std::size_t slot, std::string_view request, OnReply on_reply);
+
   /// For a client that has gone, whose blocked command must take nothing more from Redis.
   void close();
 

@@ -77,6 +77,7 @@ std::unordered_map<std::string, Command> make_table() {
   add(Keys::none, Kind::everywhere,
       "script|load script|flush function|load function|delete function|flush function|restore "
       "config|set");
+  add(Keys::none, Kind::killing, "script|kill function|kill");
   add(Keys::none, Kind::random, "randomkey");
   add(Keys::all, Kind::watch, "watch");
   add(Keys::none, Kind::unwatch, "unwatch");

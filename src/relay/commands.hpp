@@ -46,6 +46,7 @@ struct Command {
     sized,
     flushed,
     everywhere,
+    killing,
     random,
     // These leave something on their connection.
     watch,

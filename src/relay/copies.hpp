@@ -50,6 +50,8 @@ class Copies {
   [[nodiscard]] static std::string name_of(const Identity& identity, std::string_view request);
   /// Nothing if this reader is to ask Redis. It takes only what was asked for `after` that time.
   [[nodiscard]] Handle<Copy> find(const std::string& name, Instant after);
+  /// For those that were found and then not used.
+  void pass_over(std::size_t copies) { passed_over_ += copies; }
   [[nodiscard]] Instant now() const { return detail::read_clock(clock_); }
 
   [[nodiscard]] Ticket begin(std::string name, std::string_view key) const;

@@ -5,7 +5,7 @@ levee_library(session
   SOURCES cache_commands.cpp client_commands.cpp command.cpp explaining.cpp guard_commands.cpp
           hot_commands.cpp info.cpp invalidating.cpp read_reply.cpp replies.cpp rights.cpp session.cpp
           passing/cluster_commands.cpp passing/connecting.cpp passing/keyed.cpp passing/passage.cpp
-          passing/spreading.cpp passing/subscriptions.cpp
+          passing/reading.cpp passing/spreading.cpp passing/subscriptions.cpp
   LINKS levee::engine levee::relay levee::resp)
 target_compile_definitions(levee_session PRIVATE LEVEE_VERSION="${PROJECT_VERSION}")
 

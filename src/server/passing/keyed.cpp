@@ -1,17 +1,13 @@
 #include <map>
-#include <tuple>
 #include <utility>
 
-#include "engine/hot/detector.hpp"
+#include "engine/hot/census.hpp"
 #include "server/passing/passage.hpp"
 #include "server/passing/spreading.hpp"
 #include "text/numbers.hpp"
 
 namespace levee::server {
 namespace {
-
-/// How long a write that Levee does not see may take to show in a hot key.
-constexpr Duration hot_copy_life(1000);
 
 /// A write of a whole value, on no condition.
 struct PlainSet {
@@ -40,11 +36,6 @@ std::optional<PlainSet> as_plain_set(relay::Words words) {
                                                : std::nullopt;
 }
 
-/// Whether a key that is not there would give it.
-bool is_empty(std::string_view reply) {
-  return resp::is_null(reply) || reply == "*0\r\n" || reply == "%0\r\n" || reply == ":0\r\n";
-}
-
 }  // namespace
 
 void Passage::send(const relay::Command& command, Words words, relay::OnReply on_reply) {
@@ -57,10 +48,8 @@ void Passage::send(const relay::Command& command, Words words, relay::OnReply on
 void Passage::pass(Place place, Words words) {
   const relay::Command& command = *relay::find_command(words);
   if (command.reads()) {
-    for (const std::string_view key : keys_)
-      context_.keyspace.engine().detector().census().note(key, 0);
+    for (const std::string_view key : keys_) census().note(key, 0);
   }
-  if (command.kind == Kind::gathered) return send(command, words, noting_misses(filling(place)));
   if (!command.writes() && command.kind != Kind::flushed)
     return send(command, words, filling(place));
   relay::Aside* const aside = keys_.size() == 1 ? relay_.aside_for(identity(), keys_[0]) : nullptr;
@@ -118,23 +107,6 @@ Passage::EndWrite Passage::begin_write(const relay::Command& command, Words word
   };
 }
 
-relay::OnReply Passage::noting_misses(relay::OnReply on_reply) {
-  std::vector<std::tuple<std::size_t, relay::Aside*, std::string>> asides;
-  for (std::size_t i = 0; i < keys_.size(); ++i) {
-    if (relay::Aside* const aside = relay_.aside_for(identity(), keys_[i]))
-      asides.emplace_back(i, aside, keys_[i]);
-  }
-  if (asides.empty()) return on_reply;
-  return [asides = std::move(asides), client = client_->id,
-          on_reply = std::move(on_reply)](std::string_view reply) {
-    const std::vector<std::string_view> values = resp::elements_of(reply);
-    for (const auto& [i, aside, key] : asides) {
-      if (i < values.size() && resp::is_null(values[i])) aside->miss_or_wait(key, client, nullptr);
-    }
-    on_reply(reply);
-  };
-}
-
 bool Passage::pass_set(Place place, Words words, relay::Aside& aside) {
   const std::optional<PlainSet> set = as_plain_set(words);
   if (!set) return false;
@@ -155,95 +127,6 @@ bool Passage::pass_set(Place place, Words words, relay::Aside& aside) {
                   self->fill(place, is_late && !resp::is_error(reply) ? "+OK\r\n" : reply);
                 });
   return true;
-}
-
-void Passage::pass_read(Place place, Words words) {
-  engine::Detector& detector = context_.keyspace.engine().detector();
-  const std::string_view key = words[1];
-  const bool is_a_get = words.size() == 2 && is_word(words[0], "get");
-  // A copy goes by its request, so this must be spelled as `read_aside` does.
-  std::string request = is_a_get ? relay::encode({"GET", key}) : relay::encode(words);
-  relay::Aside* const aside = relay_.aside_for(identity(), key);
-  // Locks and counters must not go stale, and a client must read its own writes.
-  const bool may_copy =
-      !is_watching_ && writes_on_their_way_ == 0 && (aside != nullptr || detector.is_hot(key));
-  if (may_copy) {
-    if (const auto copy =
-            relay_.copies.find(relay::Copies::name_of(identity(), request), scripted_)) {
-      detector.census().note(key, copy->reply.size());
-      return replies_->fill(place, copy->reply);
-    }
-  }
-  if (aside != nullptr && !is_watching_ && is_a_get)
-    return read_aside(place, std::string(key), *aside, true);
-
-  relay::OnReply on_reply = [self = shared_from_this(), place, &detector,
-                             text = std::string(key)](std::string_view reply) {
-    detector.census().note(text, reply.size());
-    self->fill(place, reply);
-  };
-  if (may_copy && (aside != nullptr || detector.census().has_rule_for(key)))
-    return read_and_copy(std::move(request), key,
-                         aside != nullptr ? aside->copy_life() : hot_copy_life,
-                         std::move(on_reply));
-  channel_->ask(relay_.site.slot_of(key), std::move(request), std::move(on_reply));
-}
-
-void Passage::read_aside(Place place, std::string key, relay::Aside& aside, bool may_wait) {
-  const std::string text = key;
-  read_and_copy(relay::encode({"GET", text}), text, aside.copy_life(),
-                [self = shared_from_this(), place, &aside, key = std::move(key), may_wait,
-                 asked_as = identity()](std::string_view reply) {
-                  if (self->replies_ == nullptr) return;
-                  if (may_wait)
-                    self->context_.keyspace.engine().detector().census().note(key, reply.size());
-                  // The task runs only if the connection, and so its passage, is still there.
-                  const auto look_again = [post = self->replies_->poster(), passage = self.get(),
-                                           place, &aside, key, asked_as,
-                                           miss = std::string(reply.substr(0, 8))] {
-                    post([=, &aside] {
-                      if (passage->channel_->identity() == asked_as && !passage->pinned_ &&
-                          !passage->channel_->is_blocked)
-                        return passage->read_aside(place, key, aside, false);
-                      aside.miss_or_wait(key, passage->client_->id, nullptr);
-                      passage->fill(place, miss);
-                    });
-                  };
-                  if (resp::is_null(reply) &&
-                      aside.miss_or_wait(key, self->client_->id,
-                                         may_wait ? std::function<void()>(look_again) : nullptr))
-                    return;
-                  self->fill(place, reply);
-                });
-}
-
-void Passage::read_and_copy(std::string request, std::string_view key, Duration life,
-                            relay::OnReply on_reply) {
-  struct Reading {
-    relay::Copies::Ticket ticket;
-    std::string reply{};
-  };
-  const auto reading = std::make_shared<Reading>(
-      Reading{relay_.copies.begin(relay::Copies::name_of(channel_->identity(), request), key)});
-  const bool keeps_absence = relay_.aside_for(channel_->identity(), key) == nullptr;
-  const std::size_t slot = relay_.site.slot_of(key);
-  channel_->ask(slot, std::move(request),
-                [reading, on_reply = std::move(on_reply)](std::string_view reply) {
-                  if (!resp::is_error(reply) && reply.size() <= limits::copied_bytes)
-                    reading->reply = reply;
-                  on_reply(reply);
-                });
-  channel_->ask(slot, relay::encode({"PTTL", key}),
-                [reading, &copies = relay_.copies, life, keeps_absence](std::string_view reply) {
-                  constexpr std::int64_t no_key = -2;
-                  const std::optional<std::int64_t> left = resp::integer_of(reply);
-                  if (!left || reading->reply.empty()) return;
-                  // The key may have come or gone between the two commands.
-                  const bool is_absent = is_empty(reading->reply);
-                  if (is_absent ? !keeps_absence : left == no_key) return;
-                  copies.keep(reading->ticket, reading->reply,
-                              *left < 0 ? life : std::min(life, Duration(*left)));
-                });
 }
 
 }  // namespace levee::server

@@ -23,7 +23,8 @@ Passage::Passage(Context& context, Client& client, Replies& replies, relay::Netw
       relay_(*context.relay),
       client_(&client),
       replies_(&replies),
-      channel_(std::make_shared<relay::Channel>(network)) {}
+      channel_(std::make_shared<relay::Channel>(network)),
+      subscriptions_(relay_.site) {}
 
 void Passage::close() {
   client_ = nullptr;
@@ -146,6 +147,10 @@ bool Passage::run_passed(const Call& call, const relay::Command& command, const 
     start(&Passage::watch, words, !is_watching_);
   } else if (relay::may_block(command, words)) {
     start(&Passage::pass_blocking, words, true);
+  } else if (command.kind == Kind::gathered || is_word(words[0], "exists")) {
+    start(&Passage::pass_many_reads, words, false);
+  } else if (command.kind == Kind::killing) {
+    start(&Passage::pass, words, true);
   } else {
     start(command.kind == Kind::copied && keys_.size() == 1 ? &Passage::pass_read : &Passage::pass,
           words, false);

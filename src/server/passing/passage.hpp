@@ -12,6 +12,13 @@
 #include "server/command.hpp"
 #include "server/passing/subscriptions.hpp"
 
+namespace levee::engine {
+class Census;
+}
+namespace levee::relay {
+class Copying;
+}
+
 namespace levee::server {
 
 /// Passes one connection's commands to Redis. Replies on their way keep it alive, since a write
@@ -65,15 +72,26 @@ class Passage : public std::enable_shared_from_this<Passage> {
   // keyed.cpp has the commands about some keys.
   void pass(Place place, Words words);
   void pass_blocking(Place place, Words words);
-  void pass_read(Place place, Words words);
-  void read_aside(Place place, std::string key, relay::Aside& aside, bool may_wait);
-  void read_and_copy(std::string request, std::string_view key, Duration life,
-                     relay::OnReply on_reply);
   bool pass_set(Place place, Words words, relay::Aside& aside);
   /// Notes a write of `keys_`.
   EndWrite begin_write(const relay::Command& command, Words words);
-  [[nodiscard]] relay::OnReply noting_misses(relay::OnReply on_reply);
   void send(const relay::Command& command, Words words, relay::OnReply on_reply);
+
+  // reading.cpp has the reads that copies may answer.
+  void pass_read(Place place, Words words);
+  /// MGET and EXISTS.
+  void pass_many_reads(Place place, Words words);
+  void read_aside(Place place, std::string key, relay::Aside& aside, bool may_wait);
+  [[nodiscard]] relay::OnReply noting_misses(relay::OnReply on_reply);
+  [[nodiscard]] engine::Census& census() const;
+  [[nodiscard]] bool may_use_copy(std::string_view key) const;
+  [[nodiscard]] bool may_make_copy(std::string_view key) const;
+  [[nodiscard]] Handle<relay::Copies::Copy> find_copy(std::string_view request) const;
+  void read_and_copy(std::string request, std::string_view key, relay::OnReply on_reply);
+  /// Before the read is sent.
+  [[nodiscard]] std::shared_ptr<relay::Copying> begin_copy(std::string_view request,
+                                                           std::string_view key) const;
+  void ask_for_ttl(std::string_view key, const std::shared_ptr<relay::Copying>& copying);
 
   // connecting.cpp has those that change what the connection is.
   bool run_login(const Call& call);

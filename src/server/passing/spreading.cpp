@@ -1,6 +1,7 @@
 #include "server/passing/spreading.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <utility>
 
@@ -17,25 +18,32 @@ using Frames = std::vector<std::string>;
 /// Requests, each with its slot.
 using Requests = std::vector<std::pair<std::size_t, std::string>>;
 
-/// The reply is the first error, or else what `merge` makes of them all.
-void ask_all(relay::Channel& channel, Requests requests,
-             std::function<std::string(const Frames&)> merge, relay::OnReply on_reply) {
+/// Calls `ask(slot, request, on_reply)` for each, and `done` with all their replies.
+template <class Ask>
+void gather(Requests requests, Ask ask, std::function<void(const Frames&)> done) {
   struct Gathering {
     Frames replies;
     std::size_t left;
-    std::function<std::string(const Frames&)> merge;
-    relay::OnReply on_reply;
+    std::function<void(const Frames&)> done;
   };
   const auto all = std::make_shared<Gathering>(
-      Gathering{Frames(requests.size()), requests.size(), std::move(merge), std::move(on_reply)});
+      Gathering{Frames(requests.size()), requests.size(), std::move(done)});
   for (std::size_t i = 0; i < requests.size(); ++i) {
-    channel.ask(requests[i].first, std::move(requests[i].second), [all, i](std::string_view reply) {
+    ask(requests[i].first, std::move(requests[i].second), [all, i](std::string_view reply) {
       all->replies[i] = reply;
-      if (--all->left > 0) return;
-      const auto error = std::ranges::find_if(all->replies, resp::is_error);
-      all->on_reply(error != all->replies.end() ? *error : all->merge(all->replies));
+      if (--all->left == 0) all->done(all->replies);
     });
   }
+}
+
+/// The reply is the first error, or else what `merge` makes of them all.
+void ask_all(relay::Channel& channel, Requests requests,
+             std::function<std::string(const Frames&)> merge, relay::OnReply on_reply) {
+  gather(std::move(requests), std::bind_front(&relay::Channel::ask, &channel),
+         [merge = std::move(merge), on_reply = std::move(on_reply)](const Frames& replies) {
+           const auto error = std::ranges::find_if(replies, resp::is_error);
+           on_reply(error != replies.end() ? *error : merge(replies));
+         });
 }
 
 std::string array_of(const std::vector<std::string_view>& elements) {
@@ -71,8 +79,8 @@ bool split_by_slot(relay::Channel& channel, Kind kind, relay::Words words, relay
       std::ranges::copy(words.subspan(1 + step * place, step), std::back_inserter(part));
     requests.emplace_back(slot, relay::encode(part));
   }
-  auto gather = [places_by_slot = std::move(places_by_slot),
-                 count = keys.size()](const Frames& replies) {
+  auto put_in_order = [places_by_slot = std::move(places_by_slot),
+                       count = keys.size()](const Frames& replies) {
     std::vector<std::string_view> values(count);
     for (auto reply = replies.begin(); const auto& [slot, places] : places_by_slot) {
       const std::vector<std::string_view> some = resp::elements_of(*reply++);
@@ -83,7 +91,7 @@ bool split_by_slot(relay::Channel& channel, Kind kind, relay::Words words, relay
     return array_of(values);
   };
   if (kind == Kind::gathered) {
-    ask_all(channel, std::move(requests), std::move(gather), std::move(on_reply));
+    ask_all(channel, std::move(requests), std::move(put_in_order), std::move(on_reply));
   } else {
     ask_all(channel, std::move(requests), kind == Kind::scattered ? first_of : sum_of,
             std::move(on_reply));
@@ -97,6 +105,16 @@ Requests for_each_shard(const relay::Channel& channel, relay::Words words) {
     requests.emplace_back(slot, relay::encode(words));
   if (requests.empty()) requests.emplace_back(0, relay::encode(words));
   return requests;
+}
+
+/// One shard's success is enough, and that a shard runs no script says the least.
+void kill_script(relay::Channel& channel, relay::Words words, relay::OnReply on_reply) {
+  gather(for_each_shard(channel, words), std::bind_front(&relay::Channel::ask_urgently, &channel),
+         [on_reply = std::move(on_reply)](const Frames& replies) {
+           on_reply(*std::ranges::min_element(replies, {}, [](const std::string& reply) {
+             return std::pair(resp::is_error(reply), reply.starts_with("-NOTBUSY"));
+           }));
+         });
 }
 
 /// Over a Cluster, a cursor's low bits say which shard it is of.
@@ -173,6 +191,9 @@ bool spread(relay::Channel& channel, const relay::Site& site, const relay::Comma
       return true;
     case Kind::scanned:
       scan(channel, site, words, std::move(on_reply));
+      return true;
+    case Kind::killing:
+      kill_script(channel, words, std::move(on_reply));
       return true;
     case Kind::random:
       draw(channel, site, words, std::move(on_reply));

@@ -23,6 +23,14 @@ std::optional<Change> change_named(std::string_view name) {
   return std::nullopt;
 }
 
+/// The key that a keyspace notification is about, or nothing if the message is none.
+std::string_view notified_key(std::string_view channel, std::string_view message) {
+  const std::size_t end = channel.find("__:");
+  if (end == std::string_view::npos) return "";
+  if (channel.starts_with("__keyspace@")) return channel.substr(end + 3);
+  return channel.starts_with("__keyevent@") ? message : "";
+}
+
 }  // namespace
 
 void Subscriptions::open(std::shared_ptr<relay::Upstream> upstream, OnMessage on_message) {
@@ -54,6 +62,9 @@ void Subscriptions::take(std::string_view frame) {
   const bool is_lost = upstream_->is_closed() && is_active();
   const std::vector<std::string_view> parts = resp::elements_of(frame);
   const std::string_view kind = parts.size() >= 3 ? resp::text_of(parts[0]) : "";
+  if (kind.ends_with("message") && site_.is_own(notified_key(resp::text_of(parts[parts.size() - 2]),
+                                                             resp::text_of(parts.back()))))
+    return;
   if (const std::optional<Change> change = change_named(kind)) {
     const std::string name(resp::text_of(parts[1]));
     change->adds ? void(names_.at(change->kind).insert(name))

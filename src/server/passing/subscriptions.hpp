@@ -8,6 +8,7 @@
 #include <string>
 
 #include "relay/commands.hpp"
+#include "relay/site.hpp"
 #include "relay/upstream.hpp"
 
 namespace levee::server {
@@ -18,6 +19,8 @@ class Subscriptions {
  public:
   /// Is given each message, and nothing if they are lost.
   using OnMessage = std::function<void(std::optional<std::string_view>)>;
+
+  explicit Subscriptions(const relay::Site& site) : site_(site) {}
 
   [[nodiscard]] bool is_active() const {
     return !names_[0].empty() || !names_[1].empty() || !names_[2].empty();
@@ -31,6 +34,7 @@ class Subscriptions {
  private:
   void take(std::string_view frame);
 
+  const relay::Site& site_;
   std::shared_ptr<relay::Upstream> upstream_;
   OnMessage on_message_;
   /// Of channels, patterns and shard channels.

@@ -37,6 +37,20 @@ TEST_F(NoSource, ValuesStayRawInRedisAndAreReadLocally) {
   EXPECT_EQ(bob("GET product::1"), "coffee");
 }
 
+TEST_F(NoSource, MgetAndExistsAreAnsweredLocallyButNeverForAMiss) {
+  ann("MSET product::1 tea product::2 milk");
+  for (const char* line : {"MGET product::1 product::2", "EXISTS product::1 product::2"}) {
+    const long before = ann.info("copy_hits");
+    const std::string reply = ann(line);
+    wait_until("a copy", [&] { return ann(line) == reply && ann.info("copy_hits") > before; });
+  }
+  EXPECT_THAT(ann.pipeline({"MGET product::1 product::3", "EXISTS product::3"}),
+              ElementsAre("[tea,null]", "0"));
+  redis.must({"SET", "product::3", "rum"});
+  EXPECT_THAT(ann.pipeline({"MGET product::1 product::3", "EXISTS product::3"}),
+              ElementsAre("[tea,rum]", "1"));
+}
+
 TEST_F(NoSource, LifetimesAreSpreadButNeverLonger) {
   std::set<long> lives;
   for (int i = 0; i < 30; ++i)

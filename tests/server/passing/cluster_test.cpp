@@ -72,6 +72,43 @@ TEST(PassingToACluster, EachWriteRunsOnceWhileItsSlotMoves) {
                 ElementsAre(std::to_string(n), std::to_string(n + 1)));
 }
 
+TEST(PassingToACluster, ARedirectNeitherLandsInATransactionNorReachesTheClient) {
+  RedisCluster cluster;
+  const Sidecar sidecar(cluster.url());
+  App app = sidecar.connect();
+  const int slot = cluster.slot_of("n");
+  const RedisServer& from = cluster.owner_of(slot);
+  const RedisServer& to = cluster.other_than_owner_of(slot);
+  std::string neighbour = "k";
+  while (&cluster.owner_of(cluster.slot_of(neighbour)) != &to) neighbour += 'k';
+  const Words transaction{"MULTI", "INCR " + neighbour, "EXEC"};
+  EXPECT_EQ(app.pipeline(transaction).back(), "[1]");
+
+  // The first is redirected to the connection that the transaction takes.
+  RedisCluster::begin_move(slot, from, to);
+  EXPECT_THAT(app.pipeline({"INCR n", transaction[0], transaction[1], transaction[2]}),
+              ElementsAre("1", "OK", "QUEUED", "[2]"));
+  EXPECT_THAT(app.pipeline({"MULTI", "INCR n", "EXEC", "GET n"}),
+              ElementsAre("OK", StartsWith("-TRYAGAIN"), StartsWith("-EXECABORT"), "1"));
+
+  cluster.finish_move(slot, from, to);
+  wait_until("the transaction find its slot",
+             [&] { return app.pipeline({"MULTI", "INCR n", "EXEC"}).back() == "[2]"; });
+}
+
+TEST(PassingToACluster, AScriptIsKilledOnWhicheverShardRunsIt) {
+  const RedisCluster cluster(false, {"lua-time-limit 10"});
+  const Sidecar sidecar(cluster.url());
+  App app = sidecar.connect();
+  App killer = sidecar.connect();
+  EXPECT_THAT(killer("SCRIPT KILL"), StartsWith("-NOTBUSY"));
+  for (const char* key : {"a", "b"}) {
+    app.send(encode({"EVAL", "while true do end", "1", key}));
+    await_reply(killer, "SCRIPT KILL", "OK");
+    EXPECT_THAT(app.hear(), HasSubstr("killed"));
+  }
+}
+
 TEST(PassingToSentinels, WritesFollowAFailover) {
   SentinelGroup group;
   const Sidecar sidecar(group.url());

@@ -34,6 +34,47 @@ TEST_F(HotCopies, AKeyThatTurnsHotStopsHittingRedis) {
   EXPECT_EQ(app("LEVEE.HOTKEYS"), "[sku:1,sku:2]");
 }
 
+TEST_F(HotCopies, MgetAndExistsOfHotKeysStopHittingRedis) {
+  app.pipeline({"SET sku:1 phone", "HSET sku:2 name case"});
+  for (const auto& [line, name, value] :
+       {std::tuple("MGET sku:1 sku:2 sku:3", "mget", "[phone,null,null]"),
+        {"EXISTS sku:1 sku:2 sku:3 sku:1", "exists", "3"}}) {
+    heat(line);
+    const long before = calls_of(redis, name);
+    for (int i = 0; i < 500; ++i) ASSERT_EQ(app(line), value);
+    EXPECT_LT(calls_of(redis, name) - before, 50);
+  }
+  EXPECT_THAT(app("GET sku:2"), HasSubstr("WRONGTYPE"));
+  EXPECT_THAT(app.pipeline({"MGET sku:3 sku:1", "EXISTS sku:3", "EXISTS sku:2"}),
+              ElementsAre("[null,phone]", "0", "1"));
+  sidecar.connect()("SET sku:3 cable");
+  EXPECT_THAT(app.pipeline({"MGET sku:3 sku:1", "EXISTS sku:3"}),
+              ElementsAre("[cable,phone]", "1"));
+}
+
+TEST_F(HotCopies, AnMgetOfManyKeysIsCopiedBitByBit) {
+  std::string line = "MGET";
+  for (int i = 0; i < 40; ++i) line += fmt::format(" sku:{}", i);
+  heat(line);
+}
+
+TEST_F(HotCopies, OneKeyThatIsNotHotSendsTheWholeMgetToRedis) {
+  app("MSET sku:1 1 lock 1");
+  heat("MGET sku:1");
+  EXPECT_EQ(app("MGET sku:1 lock"), "[1,1]");
+  redis.must({"MSET", "sku:1", "2", "lock", "2"});
+  EXPECT_EQ(app("MGET sku:1 lock"), "[2,2]");
+  EXPECT_THAT(app.pipeline({"WATCH x", "MGET sku:1"}), ElementsAre("OK", "[2]"));
+}
+
+TEST_F(HotCopies, CopiesDoNotAnswerACommandThatAnAclForbids) {
+  redis.must({"ACL", "SETUSER", "reader", "on", "nopass", "~*", "+get", "+pttl"});
+  app.pipeline({"SET sku:1 1", "AUTH reader x"});
+  heat("GET sku:1");
+  for (const char* line : {"MGET sku:1", "MGET sku:1", "EXISTS sku:1", "EXISTS sku:1"})
+    EXPECT_THAT(app(line), HasSubstr("NOPERM"));
+}
+
 TEST_F(HotCopies, WithNoRuleOfTheUsersAHotKeyIsOnlyReported) {
   EXPECT_THAT(app.pipeline({"SET lock 1", "LEVEE.HOTKEYS MARK lock", "LEVEE.HOT lock"}),
               ElementsAre("OK", "OK", "1"));

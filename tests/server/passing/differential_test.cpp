@@ -108,7 +108,11 @@ void compare(const std::string& url, const Words& shapes) {
     std::mt19937 random(*protocol);
     for (int round = 0; round < 1200; ++round) {
       // These come so often that a copy which outlived a write would show.
-      std::vector<Words> commands{{"GET", "hot:0"}, {"HGETALL", "hot:1"}, {"STRLEN", "hot:2"}};
+      std::vector<Words> commands{{"GET", "hot:0"},
+                                  {"HGETALL", "hot:1"},
+                                  {"STRLEN", "hot:2"},
+                                  {"MGET", "hot:0", "hot:3"},
+                                  {"EXISTS", "hot:1", "hot:3"}};
       if (round % 2 == 0) {
         commands.resize(random() % 3 == 0 ? 1 + random() % 20 : 1);
         std::ranges::generate(commands, [&] { return random_command(random, shapes); });

@@ -54,11 +54,12 @@ class App : public Client {
 class Sidecar {
  public:
   explicit Sidecar(const std::string& url, const std::string& settings = "",
-                   const std::string& server_settings = "", std::shared_ptr<Clock> clock = nullptr)
+                   const std::string& server_settings = "", std::shared_ptr<Clock> clock = nullptr,
+                   const std::string& shared_settings = "")
       : config_(config::Config::parse(
-            fmt::format("{}\n[shared]\nurl = '{}'\ntimeout = '2s'\n[server]\nlisten = "
+            fmt::format("{}\n[shared]\nurl = '{}'\ntimeout = '2s'\n{}\n[server]\nlisten = "
                         "'127.0.0.1:0'\nthreads = 1\n{}",
-                        settings, url, server_settings),
+                        settings, url, shared_settings, server_settings),
             "levee.toml")),
         engine_(with_clock(config_.node, std::move(clock))),
         server_(config_.server, engine_) {}

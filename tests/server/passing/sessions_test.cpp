@@ -1,4 +1,5 @@
 #include "server/passing/fixture.hpp"
+#include "support/certificate.hpp"
 #include "support/sqlite_file.hpp"
 
 namespace levee::test {
@@ -145,6 +146,66 @@ TEST_F(Passing, LeveesOwnKeysAreNeitherShownNorChanged) {
     EXPECT_THAT(ann(fmt::format(fmt::runtime(shape), own)), StartsWith("-NOPERM")) << shape;
 }
 
+TEST_F(Passing, KeyspaceNotificationsLeaveOutLeveesKeys) {
+  redis.must({"CONFIG", "SET", "notify-keyspace-events", "KEA"});
+  ann("PSUBSCRIBE __key*");
+  bob("HELLO 3");
+  bob("SUBSCRIBE __keyevent@0__:set news");
+  bob.hear();
+  redis.must({"SET", "levee:own", "1"});
+  redis.must({"SET", "mine", "1"});
+  redis.must({"PUBLISH", "news", "levee:own"});
+  EXPECT_EQ(ann.hear(), "[pmessage,__key*,__keyspace@0__:mine,set]");
+  EXPECT_EQ(ann.hear(), "[pmessage,__key*,__keyevent@0__:set,mine]");
+  EXPECT_THAT(bob.receive(), HasSubstr("mine"));
+  EXPECT_THAT(bob.receive(), HasSubstr("levee:own"));
+}
+
+TEST_F(Passing, AScriptIsKilledThoughItHoldsUpTheSharedConnection) {
+  redis.must({"CONFIG", "SET", "lua-time-limit", "10"});
+  EXPECT_THAT(ann.pipeline({"SELECT 1", "SCRIPT KILL"}), ElementsAre("OK", StartsWith("-NOTBUSY")));
+  EXPECT_THAT(bob.pipeline({"SELECT 1", "FUNCTION KILL"}).back(), StartsWith("-NOTBUSY"));
+  ann.send(encode({"EVAL", "while true do end", "0"}));
+  await_reply(bob, "SCRIPT KILL", "OK");
+  EXPECT_THAT(ann.hear(), HasSubstr("killed"));
+}
+
+TEST_F(Passing, ATransactionThatWritesTooManyKeysIsAborted) {
+  const std::string key(server::limits::transaction_bytes / 3, 'k');
+  EXPECT_EQ(ann("MULTI"), "OK");
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(ann.call({"DEL", key}), "+QUEUED\r\n");
+  EXPECT_THAT(ann.pipeline({"SET k 1", "EXEC", "GET k", "MULTI", "INCR k", "EXEC"}),
+              ElementsAre(HasSubstr("may write at most"), StartsWith("-EXECABORT"), "null", "OK",
+                          "QUEUED", "[1]"));
+}
+
+TEST_F(Passing, OnlyAWindowOfAPipelineIsOnItsWayAtOnce) {
+  constexpr long window = server::limits::passing_commands;
+  EXPECT_EQ(ann("SET n 0"), "OK");
+  redis.freeze();
+  const long before = bob.info("total_commands_processed");
+  long infos = 0;
+  const auto begun = [&] { return bob.info("total_commands_processed") - before - ++infos; };
+  ann.tell(Words(3 * window, "INCR n"));
+  wait_until("the window fill", [&] { return begun() >= window; });
+  EXPECT_EQ(begun(), window);
+  redis.thaw();
+  for (long n = 1; n <= 3 * window; ++n) ASSERT_EQ(ann.hear(), std::to_string(n));
+}
+
+TEST_F(Passing, LargeRepliesKeepTheirPlaceAmongSmallOnes) {
+  const std::string value(100'000, 'v');
+  ann.call({"SET", "big", value});
+  for (int round = 0; round < 20; ++round) {
+    ann.tell({"GET big", "PING", "GET big", "INCR n", "GET big"});
+    for (const std::string& next : {std::string("+PONG\r\n"), fmt::format(":{}\r\n", round + 1)}) {
+      ASSERT_TRUE(ann.receive() == bulk(value));
+      ASSERT_EQ(ann.receive(), next);
+    }
+    ASSERT_TRUE(ann.receive() == bulk(value));
+  }
+}
+
 TEST_F(Passing, WhatIsNotPassedIsRefusedByName) {
   EXPECT_THAT(ann("SWAPDB 0 1"), HasSubstr("'SWAPDB'"));
   EXPECT_THAT(ann.pipeline({"MULTI", "SET k 1", "KEYS *", "EXEC", "GET k"}),
@@ -158,6 +219,23 @@ TEST_F(Passing, LargeValuesAndLongPipelinesArriveWhole) {
   ann.tell(Words(8, "GET big"));
   for (int i = 0; i < 8; ++i) EXPECT_TRUE(ann.receive() == bulk(value));
   EXPECT_EQ(ann.pipeline(Words(10'000, "INCR n")).back(), "10000");
+}
+
+TEST(PassingOverTls, SharedAndDedicatedConnectionsCarryLargeValues) {
+  const Certificate certificate;
+  const std::uint16_t port = quiet_port();
+  const RedisServer redis({fmt::format("tls-port {}", port), "tls-cert-file " + certificate.file(),
+                           "tls-key-file " + certificate.key(), "tls-auth-clients no"});
+  const Sidecar sidecar(fmt::format("rediss://127.0.0.1:{}", port), "", "", nullptr,
+                        fmt::format("ca_file = '{}'", certificate.file()));
+  App app = sidecar.connect();
+  const std::string value(2'000'000, 'v');
+  EXPECT_EQ(app.call({"SET", "big", value}), "+OK\r\n");
+  EXPECT_TRUE(app.call({"GET", "big"}) == bulk(value));
+  EXPECT_EQ(app.pipeline({"WATCH n", "MULTI", "INCR n", "EXEC"}).back(), "[1]");
+  EXPECT_EQ(app("SUBSCRIBE news"), "[subscribe,news,1]");
+  redis.must({"PUBLISH", "news", "hello"});
+  EXPECT_EQ(app.hear(), "[message,news,hello]");
 }
 
 TEST(PassingAsUsers, CommandsRunUnderTheClientsOwnCredentials) {
