@@ -1,6 +1,7 @@
 #include "relay/site.hpp"
 
 #include <algorithm>
+#include <span>
 #include <thread>
 #include <utility>
 

@@ -1,3 +1,4 @@
+#include "server/limits.hpp"
 #include "server/passing/fixture.hpp"
 #include "support/certificate.hpp"
 #include "support/sqlite_file.hpp"
