@@ -31,3 +31,13 @@ foreach(folder local key source follow config engine protection hot resp redis s
                cli clients databases package fuzz)
   add_subdirectory(${folder})
 endforeach()
+
+# These drive the built program from Python, which scripts/test sets up.
+if(NOT LEVEE_SANITIZE)
+  foreach(name dashboard packaging)
+    add_test(NAME Program.${name}
+             COMMAND ${PROJECT_SOURCE_DIR}/build/clients/bin/python -B
+                     ${CMAKE_CURRENT_SOURCE_DIR}/${name}/test_${name}.py $<TARGET_FILE:levee_program>)
+  endforeach()
+  set_tests_properties(Program.dashboard PROPERTIES TIMEOUT 300 COST 500)
+endif()

@@ -39,7 +39,7 @@ struct Event {
     heartbeat = 9,  ///< The duties in `id` are done up to a moment after the log's tick `number`.
     order = 10,  ///< The subject `cache` is set to `id` by hand. `number` is the order's version.
     hot = 11,  ///< The key `id` is hot for `span`, until `number` on the log's clock. With no span,
-               ///< it is not.
+               ///< it is not. A mark by hand says so in `cache`.
   };
 
   /// The `number` of a `key` or a `clear` that a followed commit has caused.

@@ -32,12 +32,14 @@ Connection::Connection(Loop& loop, Socket socket, std::int64_t id)
                [mailbox = loop.mailbox(), id](std::function<void()> task) {
                  mailbox->post(id, std::move(task));
                }) {
-  if (const net::Certificate& certificate = loop.context().settings->certificate)
-    tls_ = std::make_unique<net::Tls>(certificate);
   IoError ignored;  // a Unix socket has no TCP options, and a dead one fails its first read
   socket_.non_blocking(true, ignored);
   socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
   socket_.set_option(asio::socket_base::keep_alive(true), ignored);
+  if (const net::Certificate& certificate = loop.context().settings->certificate) {
+    tls_ = std::make_unique<net::Tls>(certificate);
+    return;
+  }
   session_.set_outlet([this](std::string_view bytes) {
     IoError error;         // it shows again when the rest is sent
     has_received_ = true;  // which counts as progress

@@ -101,8 +101,10 @@ TEST_F(Users, AReloadReachesClientsThatAreConnected) {
 
 TEST_F(Users, ClientsSpeakTlsAndAReloadRenewsTheCertificate) {
   const std::array<Certificate, 2> certificates;
+  const RedisServer redis;
   const auto settings = [&](const Certificate& certificate) {
-    return fmt::format("tls_cert = '{}'\ntls_key = '{}'", certificate.file(), certificate.key()) +
+    return fmt::format("tls_cert = '{}'\ntls_key = '{}'\n[shared]\nurl = '{}'", certificate.file(),
+                       certificate.key(), redis.url()) +
            source() +
            "[cache.blob]\nkey = 'blob:{n:int}'\nsource = 'db'\nquery = 'select hex(zeroblob(:n)) "
            "v'";
@@ -115,8 +117,8 @@ TEST_F(Users, ClientsSpeakTlsAndAReloadRenewsTheCertificate) {
     return client.output();
   };
   const std::string long_word(300'000, 'w');
-  EXPECT_TRUE(ask(certificates[0], "GET blob:4000000\nECHO " + long_word) ==
-              R"({"v":")" + std::string(8'000'000, '0') + "\"}\n" + long_word + "\n");
+  EXPECT_TRUE(ask(certificates[0], "GET blob:4000000\nSET passed " + long_word + "\nGET passed") ==
+              R"({"v":")" + std::string(8'000'000, '0') + "\"}\nOK\n" + long_word + "\n");
   EXPECT_THAT(node.connect()("PING"), Not(HasSubstr("PONG")));
   node.reload(settings(certificates[1]));
   EXPECT_EQ(ask(certificates[1], "PING"), "PONG\n");
