@@ -48,7 +48,7 @@ std::uint64_t xxh3(std::string_view bytes, std::uint64_t seed) noexcept;
 }
 
 template <class T>
-concept TupleLike = requires { std::tuple_size<T>::value; };
+concept TupleLike = requires { std::tuple_size<T>::value; };  // NOLINT(*-type-traits)
 
 }  // namespace detail
 

@@ -50,7 +50,7 @@ groups:
           summary: A node cannot use its log or shared tier, so the databases' load rises.
           description: Check Redis or Memcached. `levee status` on that node has the error.
 
-      # The counter appears with a node's first audit, whose mismatches increase() cannot see.
+      # A new node may have found some before its first scrape, which increase() cannot see.
       - alert: LeveeWrongValues
         expr: |
           count by (job, cache) (

@@ -28,7 +28,8 @@ void require_done(Ack ack) {
 }
 
 Json tell_group(Engine& engine, std::vector<Event> events) {
-  require_done(await<Ack>([&](auto done) { engine.group().submit(std::move(events), done); }));
+  require_done(
+      await<Ack>([&](const auto& done) { engine.group().submit(std::move(events), done); }));
   return Json::object();
 }
 
@@ -69,10 +70,10 @@ Json invalidate(Engine& engine, const std::vector<std::string>& keys,
     }
   }
   for (const std::string& tag : tags) events.push_back({Event::Kind::tag, "", tag});
-  Ack ack = await<Ack>([&](auto done) { engine.group().submit(std::move(events), done); });
+  Ack ack = await<Ack>([&](const auto& done) { engine.group().submit(std::move(events), done); });
   for (auto& its : in_redis)
-    ack = std::max(ack,
-                   await<Ack>([&](auto done) { its.first->remove(std::move(its.second), done); }));
+    ack = std::max(
+        ack, await<Ack>([&](const auto& done) { its.first->remove(std::move(its.second), done); }));
   require_done(ack);
   return {{"keys", keys.size()}, {"tags", tags.size()}};
 }
@@ -95,7 +96,7 @@ bool is_ready(const std::shared_future<T>& future) {
 Json explain(Engine& engine, const std::string& key, bool shows_value) {
   Json json;
   for (const auto& [name, fact] : await<engine::Explanation>(
-           [&](auto done) { engine::explain(engine, key, shows_value, done); })) {
+           [&](const auto& done) { engine::explain(engine, key, shows_value, done); })) {
     const std::size_t dot = name.find('.');
     Json& place =
         dot == std::string::npos ? json[name] : json[name.substr(0, dot)][name.substr(dot + 1)];
@@ -118,7 +119,7 @@ Json refresh(Engine& engine, const std::string& body) {
     throw Refusal(404, "it is no key of the cache's type");
   invalidate(engine, {key}, {});
   const auto loaded = await<std::vector<detail::Outcome>>(
-      [&](auto done) { loader.reload(std::move(keys), 0, done); });
+      [&](const auto& done) { loader.reload(std::move(keys), 0, done); });
   if (loaded[0].error)
     throw Refusal(
         502, fmt::format("it is invalidated, and its load failed: {}", loaded[0].error->what()));
@@ -133,7 +134,7 @@ Json degrade(Engine& engine, const std::string& body) {
     throw Refusal(400, fmt::format("to must be one of {}", fmt::join(engine::degrade_names, ", ")));
   if (source.has_value() == fields.maybe_text("cache").has_value())
     throw Refusal(400, "give either cache or source");
-  require_done(await<Ack>([&](auto done) {
+  require_done(await<Ack>([&](const auto& done) {
     source ? engine.degrade(*source, *to, done)
            : loader_of(cache_named(engine, fields.text("cache"))).degrade(*to, done);
   }));
@@ -175,7 +176,7 @@ Job clear(Engine& engine, const std::string& body) {
   engine.alerts().raise(
       {"", cache.name, Level::notice, fmt::format("cache '{}' is cleared by hand", cache.name)});
   if (spread == Duration(0)) {
-    require_done(await<Ack>([&](auto done) {
+    require_done(await<Ack>([&](const auto& done) {
       cache.is_aside ? cache.keeper->clear(done) : engine.group().clear(cache.name, spread, done);
     }));
     return nullptr;

@@ -99,14 +99,14 @@ void add_health(Exposition& out, const std::string& cache, const CacheHealth& he
   if (health.warming)
     out.add("warming_failed", "Whether the last warm-up had trouble.", cache,
             !health.warming->trouble.empty());
-  if (const auto& audit = health.audit) {
-    out.add("audit_checked_total", "Entries that audits have compared with the source.", cache,
-            audit->found.checked);
-    out.add("audit_mismatches_total", "Those that differed, and were not invalidated in time.",
-            cache, audit->found.mismatches);
-    out.add("audit_in_flight_total", "Those that differed, and were invalidated in time.", cache,
-            audit->found.in_flight);
-  }
+  // From the start, or Prometheus would not see the first audit as an increase.
+  const Comparisons audited = health.audit.value_or(AuditStatus()).found;
+  out.add("audit_checked_total", "Entries that audits have compared with the source.", cache,
+          audited.checked);
+  out.add("audit_mismatches_total", "Those that differed, and were not invalidated in time.", cache,
+          audited.mismatches);
+  out.add("audit_in_flight_total", "Those that differed, and were invalidated in time.", cache,
+          audited.in_flight);
   if (const auto& shadow = health.shadow) {
     out.add("shadow_hits_total", "Reads that a cache would have answered.", cache, shadow->hits);
     out.add("shadow_checked_total", "Those that were compared with the source's answer.", cache,

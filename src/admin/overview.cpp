@@ -41,8 +41,9 @@ void Overview::read(log::Board board, std::string& read_up_to, Duration oldest, 
   const std::size_t most = board == log::Board::states ? 64 : 1024;
   if (time_of(read_up_to) < oldest) read_up_to = std::to_string(oldest.count());
   for (std::size_t count = most; count == most;) {
-    const auto posts = await<log::Log::Posts>(
-        [&](auto done) { engine_.group().courier()->log().read(board, read_up_to, most, done); });
+    const auto posts = await<log::Log::Posts>([&](const auto& done) {
+      engine_.group().courier()->log().read(board, read_up_to, most, done);
+    });
     for (const auto& [id, note] : posts) take(note, time_of(read_up_to = id));
     count = posts.size();
   }
@@ -105,7 +106,7 @@ Json Overview::history() {
 
 Json Overview::hot() {
   engine::Detector& detector = engine_.detector();
-  const auto top = await<TopKeys>([&](auto done) { detector.top(done); });
+  const auto top = await<TopKeys>([&](const auto& done) { detector.top(done); });
   Json rules = Json::array();
   for (const HotRule& rule : detector.census().rules()) {
     rules.push_back({{rule.key ? "key" : "prefix", rule.key ? *rule.key : *rule.prefix},

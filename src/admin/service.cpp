@@ -7,6 +7,7 @@
 #include "admin/api.hpp"
 #include "admin/page.hpp"
 #include "engine/node_loader.hpp"
+#include "net/host.hpp"
 
 namespace levee {
 namespace admin {
@@ -43,7 +44,9 @@ Service::~Service() = default;
 
 std::string Service::url() const {
   if (address_.is_unix()) return address_.to_string();
-  return (gate_->certificate() ? "https://" : "http://") + address_.to_string();
+  net::Address shown = address_;
+  if (shown.host == "0.0.0.0" || shown.host == "::") shown.host = net::host_name();
+  return (gate_->certificate() ? "https://" : "http://") + shown.to_string();
 }
 
 std::optional<Response> Service::screen(const Request& request) const try {

@@ -93,7 +93,9 @@ void Follower::describe(SourceStatus& status) const {
     status.trouble =
         "the feed has not started; PostgreSQL first waits for open transactions to end";
   } else if (status.lag > max_staleness_) {
-    status.trouble = "the feed is behind by more than max_staleness";
+    status.trouble = is_shared_ && !group_.courier()->trouble().empty()
+                         ? "its commits cannot reach this node while the log is out of reach"
+                         : "the feed is behind by more than max_staleness";
   }
 }
 

@@ -60,7 +60,7 @@ void KeyEdit::store(Entry& entry, bool is_use) noexcept {
     // The new entry takes over the old one's ticket, and with it its standing with the policy.
     const unsigned hits = std::min(Slot::max_hits, slot.hits() + (is_use ? 1 : 0));
     entry_.store(Slot(&entry, slot.role(), slot.serial(), hits));
-    if (entry.weight() != old_weight) {
+    if (std::cmp_not_equal(entry.weight(), old_weight)) {
       writer_.charge(pool, slot.role(), 0, entry.weight() - old_weight);
     }
     if (entry.deadline() < old.deadline()) {

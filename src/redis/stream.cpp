@@ -25,7 +25,8 @@ std::vector<asio::ip::address> look_up(const std::string& host) {
   std::vector<asio::ip::address> addresses;
   asio::io_context io;
   IoError ignored;
-  for (const auto& entry : asio::ip::tcp::resolver(io).resolve(host, "0", {}, ignored)) {
+  for (const auto& entry : asio::ip::tcp::resolver(io).resolve(
+           host, "0", asio::ip::tcp::resolver::numeric_service, ignored)) {
     addresses.push_back(entry.endpoint().address());
   }
   return addresses;

@@ -83,16 +83,17 @@ TEST_F(Reloading, NoReadFailsOrIsStaleMeanwhile) {
   Served node(settings(0));
   std::atomic<bool> is_over{false};
   std::atomic<int> committed{1};
-  std::jthread writer([&, app = std::make_shared<App>(net::Address{
-                              "127.0.0.1", static_cast<std::uint16_t>(std::stoi(node.port()))})] {
-    for (int version = 2; !is_over; committed = version++) {
-      stored = version;
-      if (version % 2 == 0) ASSERT_EQ((*app)("DEL user:1"), "1");
-      if (version % 2 == 1)
-        ASSERT_EQ(node.console.post("invalidate", R"({"keys":["user:1"]})")["keys"], 1);
-    }
-  });
-  std::jthread reloader([&] {
+  const std::jthread writer(
+      [&, app = std::make_shared<App>(
+              net::Address{"127.0.0.1", static_cast<std::uint16_t>(std::stoi(node.port()))})] {
+        for (int version = 2; !is_over; committed = version++) {
+          stored = version;
+          if (version % 2 == 0) ASSERT_EQ((*app)("DEL user:1"), "1");
+          if (version % 2 == 1)
+            ASSERT_EQ(node.console.post("invalidate", R"({"keys":["user:1"]})")["keys"], 1);
+        }
+      });
+  const std::jthread reloader([&] {
     for (int round = 1; round <= 100; ++round) node.reload(settings(round));
     is_over = true;
   });

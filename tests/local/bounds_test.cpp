@@ -52,8 +52,9 @@ TEST(Bounds, CapacityCanShrinkAndGrow) {
 }
 
 TEST(Bounds, AValueHeavierThanTheCacheRemovesTheOldOneAndNothingElse) {
-  LocalCache<int, int> cache(
-      {.max_weight = 100, .weigher = [](int, int weight) { return std::size_t(weight); }});
+  LocalCache<int, int> cache({.max_weight = 100, .weigher = [](int, int weight) {
+                                return static_cast<std::size_t>(weight);
+                              }});
   cache.put(1, 40);
   cache.put(2, 40);
   cache.put(1, 101);
@@ -193,8 +194,9 @@ double hot_ratio(LocalCache<int, int>& cache, const std::function<void(int)>& di
 }
 
 TEST(Eviction, AHeavyEntryMustEarnItsPlace) {
-  LocalCache<int, int> cache(
-      {.max_weight = 500, .weigher = [](int, int weight) { return std::size_t(weight); }});
+  LocalCache<int, int> cache({.max_weight = 500, .weigher = [](int, int weight) {
+                                return static_cast<std::size_t>(weight);
+                              }});
   EXPECT_GT(hot_ratio(cache,
                       [&](int step) {
                         if (step % 1000 == 0) cache.put(-step, 480);

@@ -156,7 +156,7 @@ TEST(Stress, EveryValueIsWholeAndIsReportedAndDestroyedOnce) {
   const auto token = std::make_shared<int>();
   const auto clock = std::make_shared<ManualClock>();
   const auto value_of = [&](int key) {
-    return Value{std::string(20 + key % 500, char(key)), token};
+    return Value{std::string(20 + key % 500, static_cast<char>(key)), token};
   };
   std::atomic<std::int64_t> unreported = 0;
   LocalCache<int, Value> cache(

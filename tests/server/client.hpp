@@ -63,7 +63,7 @@ class Client {
         if (!fill()) return "closed";
       }
       const char type = input_.view()[start];
-      const long number = std::atol(input_.view().data() + start + 1);
+      const long number = std::strtol(input_.view().data() + start + 1, nullptr, 10);
       end += 2;
       if (number > 0 && std::string_view("*~>%").find(type) != std::string::npos)
         open += type == '%' ? 2 * number : number;

@@ -60,7 +60,7 @@ void warm(Remote& remote, const std::string& cache) {
                            as_count(job["done"].get<double>() - job["failed"].get<double>()),
                            as_count(job["total"]), cache));
   });
-  if (job.at("trouble") != "") throw Failure(failure, job["trouble"]);
+  if (!as_text(job.at("trouble")).empty()) throw Failure(failure, job["trouble"]);
 }
 
 void change(Remote& remote, const std::string& path, const Json& body, const std::string& done) {

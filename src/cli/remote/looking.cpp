@@ -27,7 +27,7 @@ void print_list(const Json& list, const Row& headings, MakeRow make_row,
 
 std::string notes_on(const Json& cache) {
   std::vector<std::string> notes;
-  if (cache["source"] == "") notes.emplace_back("filled by the app");
+  if (as_text(cache["source"]).empty()) notes.emplace_back("filled by the app");
   if (cache["by_hand"] != "off") notes.push_back(as_text(cache["by_hand"]) + " by hand");
   if (cache["breakers_open"] != 0) notes.emplace_back("breaker open");
   if (cache["stopped"] != 0) notes.emplace_back("not loading");
@@ -112,7 +112,7 @@ void print_explanation(Json facts) {
   if (facts["cache"].is_null()) return;
   std::vector<Row> rows{
       {"cache", fmt::format("{} {}", as_text(facts["cache"]), as_text(facts["pattern"]))}};
-  if (facts["source"] != "")
+  if (!as_text(facts["source"]).empty())
     rows.insert(rows.end(),
                 {{"source", as_text(facts["source"])}, {"ttl", as_span(facts["ttl_ms"])}});
   for (const char* tier : {"local", "shared"}) {
@@ -203,9 +203,9 @@ void audit(Remote& remote, std::vector<std::string> caches, std::size_t sample) 
   ExitCode code = success;
   for (const std::string& cache : caches) {
     Json job = remote.run_job("audit", {{"cache", cache}, {"sample", sample}}, "auditing " + cache);
-    code = std::max(code, job.at("mismatches") != 0 ? found_trouble
-                          : job["trouble"] != ""    ? failure
-                                                    : success);
+    code = std::max(code, job.at("mismatches") != 0          ? found_trouble
+                          : !as_text(job["trouble"]).empty() ? failure
+                                                             : success);
     job["cache"] = cache;
     audits.push_back(std::move(job));
   }

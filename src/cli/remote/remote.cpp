@@ -58,7 +58,7 @@ ExitCode exit_code_for(long status) {
 /// Stays on one line of a terminal, and leaves nothing behind.
 class ProgressBar {
  public:
-  explicit ProgressBar(std::string title) : title_(text::printable(title.substr(0, 30))) {}
+  explicit ProgressBar(const std::string& title) : title_(text::printable(title.substr(0, 30))) {}
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar() { draw(""); }

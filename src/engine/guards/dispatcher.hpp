@@ -41,7 +41,7 @@ class Dispatcher {
   [[nodiscard]] bool is_backed_up(const Tenant& tenant, Duration wait);
   /// Of `max_concurrency_total`, by the size of the group.
   void take_share();
-  void retune(const SourceOptions& options);
+  void retune(const SourceOptions& wanted);
   /// They stay valid after a `retune`.
   [[nodiscard]] const SourceOptions& options() const { return *options_; }
   [[nodiscard]] const local::Histogram& calls() const { return calls_; }

@@ -175,7 +175,7 @@ void Auditor::describe(CacheHealth& health) const {
 }
 
 detail::Guard Auditor::find(const detail::Entry& key, bool is_a_use) const {
-  detail::Guard entry =
+  const detail::Guard entry =
       space_.store().table.find(space_.key_of(key, space_.hash_of(key)), is_a_use);
   // A copy takes none of the thread's few hazards.
   return entry && space_.is_sound(*entry, space_.now()) ? detail::Guard(&*entry) : detail::Guard();
