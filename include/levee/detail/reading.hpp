@@ -38,7 +38,7 @@ class [[nodiscard]] Reading {
 
   template <KeysOf<K> Keys>
   Reading(std::shared_ptr<Loader> loader, const Keys& keys, std::optional<Duration> timeout)
-    requires many
+    requires(many)  // NOLINT(readability-redundant-parentheses): g++ 12 needs them
       : loader_(std::move(loader)), timeout_(timeout) {
     const Space& space = loader_->space();
     const Instant now = space.now();
