@@ -21,7 +21,7 @@ Response json_response(const Json& json, unsigned status = 200) {
 Response Api::answer(const Request& request) try {
   const std::optional<Response> response = request.method == "POST" ? act(request) : look(request);
   if (response) return *response;
-  throw Refusal(404, "there is no such path; /api/status is one");
+  throw Refusal(404, "there is no such path for a " + request.method);
 } catch (const Refusal& refusal) {
   return refusal.response();
 } catch (const OptionError& error) {

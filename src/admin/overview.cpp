@@ -49,11 +49,13 @@ void Overview::read(log::Board board, std::string& read_up_to, Duration oldest, 
   }
 }
 
-void Overview::catch_up() {
+bool Overview::hears_others() const {
   const engine::Courier* const courier = engine_.group().courier();
-  if (courier == nullptr || !courier->trouble().empty() ||
-      std::chrono::steady_clock::now() < next_reading_)
-    return;
+  return courier != nullptr && courier->trouble().empty();
+}
+
+void Overview::catch_up() {
+  if (!hears_others() || std::chrono::steady_clock::now() < next_reading_) return;
   const Duration ahead = engine_.vitals().log_clock_ahead();
   const Duration now = engine::calendar_time() + ahead;
   // The log may have moved to a server whose clock is behind.
@@ -69,7 +71,8 @@ void Overview::catch_up() {
 
 Json Overview::merged() {
   const Duration ahead = engine_.vitals().log_clock_ahead();
-  std::vector<NodeState> nodes = peers_.nodes(engine::calendar_time() + ahead);
+  std::vector<NodeState> nodes;
+  if (hears_others()) nodes = peers_.nodes(engine::calendar_time() + ahead);
   nodes.insert(nodes.begin(), {Json::parse(engine_.vitals().state(engine::Journal::most)), true});
   return merge(nodes, ahead);
 }

@@ -20,6 +20,7 @@ class Overview {
   Json hot();
 
  private:
+  [[nodiscard]] bool hears_others() const;
   // These require the mutex.
   void catch_up();
   /// Moves `read_up_to` past the notes that it gives to `take(note, posted)`.

@@ -143,7 +143,6 @@ class Merger {
       take_first(shared_, shared, {"trouble"});
       take_worst_lag(shared_, shared);
       take_worst_lag(row, shared);
-      is_cut_off_ = is_cut_off_ || (node.is_self && !text_in(shared, "trouble").empty());
     }
     for (const Json& source : state.at("sources")) {
       add_source(sources_.try_emplace(text_in(source, "name"), Json::object()).first->second,
@@ -171,15 +170,12 @@ class Merger {
   }
 
   Level note_silence(const std::string& name) {
-    // A node that cannot reach the log hears from none.
-    if (!is_cut_off_) {
-      add_problem({{"kind", "silence"},
-                   {"level", "warning"},
-                   {"source", ""},
-                   {"cache", ""},
-                   {"text", "a node has stopped reporting: it has died, or cannot reach Redis"}},
-                  name);
-    }
+    add_problem({{"kind", "silence"},
+                 {"level", "warning"},
+                 {"source", ""},
+                 {"cache", ""},
+                 {"text", "a node has stopped reporting: it has died, or cannot reach Redis"}},
+                name);
     return Level::warning;
   }
 
@@ -225,7 +221,6 @@ class Merger {
 
   Json nodes_ = Json::array();
   Json shared_;
-  bool is_cut_off_ = false;
   std::map<std::tuple<std::string, std::string, std::string>, Json> problems_;
   std::map<std::string, Json> sources_;
   std::map<std::string, Json> caches_;
@@ -245,7 +240,14 @@ std::int64_t count_in(const Json& json) {
 
 Json merge(std::span<const NodeState> nodes, Duration log_clock_ahead) {
   Merger merger;
-  for (const NodeState& node : nodes) merger.add(node);
+  std::set<std::string> live;
+  for (const NodeState& node : nodes) {
+    if (!node.is_silent) live.insert(text_in(node.state, "name"));
+  }
+  for (const NodeState& node : nodes) {
+    // One that has been restarted has taken the place of its last run.
+    if (!node.is_silent || !live.contains(text_in(node.state, "name"))) merger.add(node);
+  }
   return merger.result(log_clock_ahead);
 }
 

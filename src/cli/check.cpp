@@ -13,13 +13,10 @@
 #include "follow/feed.hpp"
 #include "net/url.hpp"
 #include "source/url.hpp"
+#include "text/names.hpp"
 
 namespace levee::cli {
 namespace {
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 const char* state_of(const SourceOptions& source) {
   if (source.url.empty()) return "no url";
@@ -98,7 +95,8 @@ void check(const std::filesystem::path& file) {
     }
   }
   fmt::print("{} is ready to serve: {}, {}\n", file.string(),
-             counted(config.node.caches.size(), "cache"), counted(suggestions, "suggestion"));
+             text::counted(config.node.caches.size(), "cache"),
+             text::counted(suggestions, "suggestion"));
 }
 
 }  // namespace levee::cli

@@ -305,6 +305,9 @@ void Config::check_access() const {
   require(!server.admin || server.admin != server.listen ||
               (server.listen.port == 0 && !server.listen.is_unix()),
           {"server", "admin"}, "it is the same as listen");
+  const std::string token = server.admin_token.value_or("");
+  require(text::on_one_line(token) == token && !token.ends_with(' '), {"server", "admin_token"},
+          "no request could bear it, as it has a line break or ends in a space");
   for (const auto& [name, user] : server.users) {
     require(name != "default", {"user", name}, "this user's password is the one under [server]");
     require(!user.password.empty(), {"user", name}, "password is missing");

@@ -31,6 +31,11 @@ inline std::string on_one_line(std::string_view text) {
   return result;
 }
 
+/// Such as `1 key` or `2 keys`.
+inline std::string counted(std::size_t count, std::string_view noun) {
+  return std::to_string(count) + ' ' + std::string(noun) + (count == 1 ? "" : "s");
+}
+
 /// The fewest insertions, deletions, replacements and swaps of neighbours between two names.
 inline std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);

@@ -42,9 +42,15 @@ TEST(Overview, OneNodeShowsTheWholeGroup) {
                                [](const Json& point) { return point["shed"] > 0; });
   });
 
+  const auto await_nodes = [&](std::size_t count) {
+    wait_until("a node come or go", [&] { return console.get("status")["nodes"].size() == count; });
+  };
+  const Node third(options);
+  await_nodes(3);
   other.reset();
-  wait_until("it leave", [&] { return console.get("status")["nodes"].size() == 1; });
+  await_nodes(2);
   redis.kill();
+  await_nodes(1);
   EXPECT_EQ(console.post("invalidate", R"({"keys":["n:1"]})")["status"], 503);
   EXPECT_EQ(console.explain("n:1")["shared"]["state"], "unreachable");
   EXPECT_EQ(console.get("status")["problems"][0]["kind"], "shared");
@@ -61,6 +67,9 @@ TEST(Overview, Version1StaysReadableAndASilentNodeShowsForAMinute) {
     peers.take_state(note, 100s);
   EXPECT_EQ(admin::merge(peers.nodes(104s), 0s)["level"], "healthy");
   EXPECT_EQ(admin::merge(peers.nodes(105s), 0s)["problems"][0]["nodes"], Json({"b:6380"}));
+  std::vector<admin::NodeState> restarted = peers.nodes(105s);
+  restarted.push_back({Json::parse(state)});
+  EXPECT_EQ(admin::merge(restarted, 0s)["level"], "healthy");
   EXPECT_EQ(peers.nodes(164s).size(), 1);
   EXPECT_EQ(peers.nodes(165s).size(), 0);
 

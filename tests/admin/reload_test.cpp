@@ -88,9 +88,10 @@ TEST_F(Reloading, NoReadFailsOrIsStaleMeanwhile) {
               net::Address{"127.0.0.1", static_cast<std::uint16_t>(std::stoi(node.port()))})] {
         for (int version = 2; !is_over; committed = version++) {
           stored = version;
-          if (version % 2 == 0) ASSERT_EQ((*app)("DEL user:1"), "1");
-          if (version % 2 == 1)
-            ASSERT_EQ(node.console.post("invalidate", R"({"keys":["user:1"]})")["keys"], 1);
+          ASSERT_EQ(version % 2 == 0
+                        ? (*app)("DEL user:1")
+                        : node.console.post("invalidate", R"({"keys":["user:1"]})")["keys"].dump(),
+                    "1");
         }
       });
   const std::jthread reloader([&] {

@@ -138,6 +138,7 @@ TEST_F(Users, SettingsThatWouldLeaveAPortOpenAreRefused) {
            {"[server]\nadmin = '0.0.0.0:6381'",
             "levee.toml:2: server.admin: other machines can reach"},
            {login("a", ""), "add admin_token"},
+           {"[server]\nadmin_token = \"a\\n\"", "a line break"},
            {"[server]\nadmin = false\n[user.a]\nrights = ['read']",
             "levee.toml:3: user.a: password is missing"},
            {"[server]\nadmin = false" + login("default", ""), "the one under [server]"},

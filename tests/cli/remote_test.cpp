@@ -50,7 +50,7 @@ TEST_F(Remote, EachCommandDoesItsJobAndItsExitCodeSaysHowItWent) {
       levee({"explain", "note:a"}).output,
       testing::AllOf(HasSubstr("from this node's memory"), testing::Not(HasSubstr("plain"))));
   EXPECT_THAT(levee({"invalidate", "-", "--tag", "t"}, "\xEF\xBB\xBFnote:a\r\n\r\nnote:c"),
-              exits(0, "2 keys, 1 tags"));
+              exits(0, "2 keys and 1 tag"));
   EXPECT_THAT(levee({"explain", "note:a"}), exits(0, "ago: a client or the app invalidated it"));
   EXPECT_THAT(levee({"clear", "note", "--spread", "20ms"}), exits(0, "cleared note"));
   EXPECT_THAT(levee({"hot", "rule", "prefix", "note:", "1500", "--hold", "90s"}),
@@ -63,6 +63,11 @@ TEST_F(Remote, EachCommandDoesItsJobAndItsExitCodeSaysHowItWent) {
   EXPECT_THAT(levee({"degrade", "cache", "note", "cache_only"}), exits(0, "is set to"));
   EXPECT_THAT(levee({"status"}), exits(4, "cache 'note' is set to cache_only by hand"));
 
+  EXPECT_THAT(run({"env", "LEVEE_ADMIN=unix:none", LEVEE_PROGRAM, "hot", "--config", file}),
+              exits(0, "KEY"));
+  EXPECT_THAT(run({"env", "LEVEE_ADMIN=unix:none", LEVEE_PROGRAM, "top", "--admin", "unix:other",
+                   "--json"}),
+              exits(5, R"({"error":"cannot talk to a node at unix:other)"));
   EXPECT_THAT(levee({"clear", "ntoe"}), exits(2, "did you mean 'note'?"));
   EXPECT_THAT(levee({"invalidate"}), exits(2, "give some keys"));
   EXPECT_THAT(program({"status", "--admin", "unix:" + (folder.path() / "admin.sock").string()}),

@@ -6,6 +6,7 @@
 #include "cli/key_lines.hpp"
 #include "cli/remote/commands.hpp"
 #include "cli/remote/tables.hpp"
+#include "text/names.hpp"
 
 namespace levee::cli {
 
@@ -25,7 +26,10 @@ void invalidate(Remote& remote, const std::vector<std::string>& keys,
     } catch (const Failure& error) {
       is_pending = error.code == pending;
       if (!is_pending)
-        throw Failure(error.code, fmt::format("{}; {} keys were invalidated", error.what(), sent));
+        throw Failure(
+            error.code,
+            fmt::format("{}{}", error.what(),
+                        sent == 0 ? "" : fmt::format("\nThe first {} are invalidated.", sent)));
     }
     sent += std::exchange(batch, {}).size();
     bytes = 0;
@@ -40,8 +44,10 @@ void invalidate(Remote& remote, const std::vector<std::string>& keys,
     throw Failure(
         pending,
         "Redis is out of reach, so only this node has applied it so far, and keeps trying");
-  remote.show({{"keys", sent}, {"tags", tags.size()}},
-              [&] { print_line(fmt::format("invalidated: {} keys, {} tags", sent, tags.size())); });
+  remote.show({{"keys", sent}, {"tags", tags.size()}}, [&] {
+    print_line(fmt::format("invalidated {} and {}", text::counted(sent, "key"),
+                           text::counted(tags.size(), "tag")));
+  });
 }
 
 void clear(Remote& remote, const std::string& cache, const std::optional<std::string>& spread) {

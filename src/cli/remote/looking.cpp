@@ -8,6 +8,7 @@
 #include "cli/remote/commands.hpp"
 #include "cli/remote/tables.hpp"
 #include "source/http/address.hpp"
+#include "text/names.hpp"
 
 namespace levee::cli {
 namespace {
@@ -36,7 +37,7 @@ std::string notes_on(const Json& cache) {
         fmt::format("warming: {} of {}", as_count(warming["done"]), as_count(warming["keys"])));
   if (const Json& shadow = cache["shadow"]; !shadow.is_null()) {
     notes.push_back(fmt::format(
-        "shadow: {} would hit, {} mismatches",
+        "shadow: {} would hit, mismatches: {}",
         as_percent(shadow["hits"].get<double>() / std::max(1.0, shadow["reads"].get<double>())),
         as_count(shadow["mismatches"])));
   }
@@ -45,11 +46,10 @@ std::string notes_on(const Json& cache) {
 
 void print_status(const Json& group) {
   const Json& flow = group["flow"];
-  const std::size_t nodes = group["nodes"].size();
-  print_line(fmt::format("{}: {} node{}, {} reads/s, hit ratio {}, {} queries/s",
-                         as_text(group["level"]), nodes, nodes == 1 ? "" : "s",
-                         as_count(flow["reads"]), as_percent(flow["hit_ratio"]),
-                         as_count(flow["queries"])));
+
+  print_line(fmt::format("{}: {}, {} reads/s, hit ratio {}, {} queries/s", as_text(group["level"]),
+                         text::counted(group["nodes"].size(), "node"), as_count(flow["reads"]),
+                         as_percent(flow["hit_ratio"]), as_count(flow["queries"])));
   print_list(group["problems"], {"LEVEL", "ON", "PROBLEM"}, [](const Json& problem) {
     const Json& where = problem["nodes"];
     return Row{as_text(problem["level"]),
@@ -139,7 +139,10 @@ void print_audits(const Json& audits) {
                     checked == 0
                         ? "-"
                         : fmt::format("{:.3g}%", 100 * each["mismatches"].get<double>() / checked),
-                    as_count(each["in_flight"]), as_text(each["trouble"])});
+                    as_count(each["in_flight"]),
+                    each["total"] == 0 && as_text(each["trouble"]).empty()
+                        ? "this node holds none of its entries"
+                        : as_text(each["trouble"])});
   }
   print_table({"CACHE", ">CHECKED", ">MISMATCHES", ">RATE", ">IN FLIGHT", ""}, rows);
   for (const Json& each : audits)

@@ -9,7 +9,6 @@
 
 #include <fmt/format.h>
 
-#include "cli/failure.hpp"
 #include "config/config.hpp"
 #include "net/url.hpp"
 #include "text/printable.hpp"
@@ -30,19 +29,23 @@ Way way_in(const std::filesystem::path& file) {
   net::Address address = server.admin_address();
   if (address.host == "0.0.0.0") address.host = "127.0.0.1";
   if (address.host == "::") address.host = "::1";
-  const bool has_tls = !server.tls_cert.empty() && !address.is_unix();
-  return {(has_tls ? "https://" : "") + address.to_string(), server.token(), server.tls_cert};
+  return {address.to_string(), server.token(), server.tls_cert};
 }
 
 /// A file's token goes only to that file's node.
 Way find_way(const RemoteOptions& options) {
+  const auto variable = [](const char* name) -> std::string {
+    const char* const value = std::getenv(name);
+    return value != nullptr ? value : "";
+  };
+  const std::string admin =
+      options.admin.empty() && options.config.empty() ? variable("LEVEE_ADMIN") : options.admin;
   Way way;
-  if (!options.config.empty() || (options.admin.empty() && std::filesystem::exists("levee.toml")))
+  if (!options.config.empty() || (admin.empty() && std::filesystem::exists("levee.toml")))
     way = way_in(options.config.empty() ? "levee.toml" : options.config);
-  if (!options.admin.empty()) way.place = options.admin;
+  if (!admin.empty()) way.place = admin;
   if (!options.ca_file.empty()) way.ca_file = options.ca_file;
-  if (const char* const token = std::getenv("LEVEE_TOKEN"); token != nullptr && *token != '\0')
-    way.token = token;
+  if (std::string token = variable("LEVEE_TOKEN"); !token.empty()) way.token = std::move(token);
   if (way.place.find('@') != std::string::npos && !way.place.starts_with("unix:"))
     throw Failure(bad_usage, "--admin takes no password; put the token in LEVEE_TOKEN");
   if (text::printable(way.token) != way.token)
@@ -87,7 +90,8 @@ Remote::Remote(const RemoteOptions& options) : as_json_(options.as_json) {
   const std::string scheme = is_unix ? "" : net::scheme_of(place_);
   if (!scheme.empty() && scheme != "http" && scheme != "https")
     throw Failure(bad_usage, "--admin takes HOST:PORT, unix:PATH, or an http:// or https:// URL");
-  base_url_ = is_unix ? "http://localhost" : scheme.empty() ? "http://" + place_ : place_;
+  if (!is_unix && scheme.empty()) place_.insert(0, way.ca_file.empty() ? "http://" : "https://");
+  base_url_ = is_unix ? "http://localhost" : place_;
   base_url_ += base_url_.ends_with('/') ? "api/" : "/api/";
   SourceOptions settings{.headers = {{"Content-Type", "application/json"}}, .ca_file = way.ca_file};
   if (!way.token.empty()) settings.headers["Authorization"] = "Bearer " + way.token;
@@ -110,19 +114,22 @@ Json Remote::request(const std::string& path, const std::string* body) {
     response = body != nullptr ? client_->post(base_url_ + path, *body, is_late)
                                : client_->get(base_url_ + path, is_late);
   } catch (const std::runtime_error& error) {
-    throw Failure(unreachable, fmt::format("no node answers at {}: {}\nName its admin port with "
-                                           "--admin, or its file with --config.",
-                                           place_, error.what()));
+    fail(unreachable,
+         fmt::format("cannot talk to a node at {}: {}\nSee --admin, --config and --ca-file.",
+                     place_, error.what()));
   }
   Json reply = Json::parse(response.body, nullptr, false);
   if (!reply.is_object() || (response.status / 100 != 2 && !reply.contains("error")))
-    throw Failure(unreachable, place_ + " is not the admin port of a node");
+    fail(unreachable, place_ + " is not the admin port of a node");
   if (response.status / 100 == 2) return reply;
-  show(reply, [] {});
-  throw Failure(exit_code_for(response.status),
-                response.status == 401
-                    ? "the node's token is missing or wrong; put it in LEVEE_TOKEN"
-                    : reply["error"].get<std::string>());
+  fail(exit_code_for(response.status),
+       response.status == 401 ? "the node's token is missing or wrong; put it in LEVEE_TOKEN"
+                              : reply["error"].get<std::string>());
+}
+
+void Remote::fail(ExitCode code, const std::string& why) const {
+  show({{"error", why}}, [] {});
+  throw Failure(code, why);
 }
 
 Json Remote::run_job(const std::string& path, const Json& body, const std::string& title) {

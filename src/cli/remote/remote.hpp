@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "cli/failure.hpp"
 #include "source/http/client.hpp"
 #include "text/json.hpp"
 
@@ -35,6 +36,7 @@ class Remote {
 
  private:
   Json request(const std::string& path, const std::string* body);
+  [[noreturn]] void fail(ExitCode code, const std::string& why) const;
 
   bool as_json_;
   /// For messages.

@@ -33,11 +33,10 @@ class RemoteCommands {
     RemoteOptions& remote = given->remote;
     const auto add_option = [&](const char* option, std::string& value, const char* type,
                                 const char* text) {
-      return command.add_option(option, value, text)->type_name(type)->group("Reaching the node");
+      command.add_option(option, value, text)->type_name(type)->group("Reaching the node");
     };
     add_option("--admin", remote.admin, "ADDRESS",
-               "Its admin port, or a URL; the token is in LEVEE_TOKEN")
-        ->envname("LEVEE_ADMIN");
+               "Its admin port or URL, or LEVEE_ADMIN; the token is in LEVEE_TOKEN");
     add_option("--config", remote.config, "FILE",
                "Its configuration, which has both; by default levee.toml");
     add_option("--ca-file", remote.ca_file, "FILE",

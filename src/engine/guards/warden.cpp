@@ -139,7 +139,10 @@ void Warden::review() {
   if (std::exchange(level_, level) == level) return;
   around_.alerts.raise({name_, "", level,
                         level == Level::healthy
-                            ? fmt::format("source '{}' is healthy again", name_)
+                            ? fmt::format("source '{}' is healthy again{}", name_,
+                                          gauge_.recent(now).successes > 0
+                                              ? ""
+                                              : ", as far as is known: no call has tried it lately")
                             : fmt::format("source '{}' is at level {}{}: {}", name_,
                                           to_string(level), effect(), reason(now))});
 }

@@ -10,6 +10,7 @@
 #include "engine/insight/vitals.hpp"
 #include "engine/node_loader.hpp"
 #include "text/json.hpp"
+#include "text/names.hpp"
 
 namespace levee::engine {
 namespace {
@@ -138,6 +139,9 @@ class StateWriter {
       complain("audit", Level::warning, source, cache.name, "", health.audit->trouble);
     }
     if (health.shadow) {
+      if (const std::uint64_t wrong = health.shadow->found.mismatches; wrong > 0)
+        trouble("shadow", Level::notice, ", were it no shadow, would have served ",
+                text::counted(wrong, "wrong value"));
       state["shadow"] = json_of(health.shadow->found);
       state["shadow"].update(
           {{"reads", loader->space().stats().misses}, {"hits", health.shadow->hits}});
