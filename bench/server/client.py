@@ -38,6 +38,6 @@ class Client:
             return None if text == b"-1" else self._input.read(int(text) + 2)[:-2]
         if kind == b"*":
             return [self._read_reply() for _ in range(int(text))]
-        if kind == b"+":
+        if kind in (b"+", b":"):
             return text
         raise BenchmarkError(f"unexpected reply: {line!r}" if line else "the server hung up")

@@ -42,25 +42,31 @@ Tls::Tls(const Certificate& certificate) : session_(SSL_new(certificate.get()), 
 
 bool Tls::decrypt(std::string_view wire, const std::function<void(std::string_view)>& take) {
   std::size_t size = 0;
-  BIO_write_ex(SSL_get_rbio(session_.get()), wire.data(), wire.size(), &size);
-  // The thread's queue of errors decides what a failed read means.
-  ERR_clear_error();
+  BIO* const input = SSL_get_rbio(session_.get());
+  BIO_write_ex(input, wire.data(), wire.size(), &size);
   std::array<char, SSL3_RT_MAX_PLAIN_LENGTH> text;
-  while (SSL_read_ex(session_.get(), text.data(), text.size(), &size) == 1)
+  bool goes_on = true;
+  // A read that finds nothing costs as much as one that does, and so does clearing its error.
+  while (BIO_ctrl_pending(input) > 0 || SSL_has_pending(session_.get()) == 1) {
+    if (SSL_read_ex(session_.get(), text.data(), text.size(), &size) != 1) {
+      goes_on = SSL_want_read(session_.get());
+      ERR_clear_error();
+      break;
+    }
     take({text.data(), size});
-  const bool goes_on = SSL_get_error(session_.get(), 0) == SSL_ERROR_WANT_READ;
+  }
   collect();
   return goes_on;
 }
 
 void Tls::encrypt(std::string_view text) {
   std::size_t size = 0;
-  SSL_write_ex(session_.get(), text.data(), text.size(), &size);
+  if (SSL_write_ex(session_.get(), text.data(), text.size(), &size) != 1) ERR_clear_error();
   collect();
 }
 
 void Tls::end() {
-  if (is_established()) SSL_shutdown(session_.get());
+  if (is_established() && SSL_shutdown(session_.get()) < 0) ERR_clear_error();
   collect();
 }
 
@@ -69,9 +75,9 @@ bool Tls::is_established() const { return SSL_is_init_finished(session_.get()) =
 void Tls::collect() {
   BIO* const wire = SSL_get_wbio(session_.get());
   std::size_t size = BIO_ctrl_pending(wire);
+  if (size == 0) return;
   outgoing.resize(outgoing.size() + size);
   BIO_read_ex(wire, outgoing.data() + outgoing.size() - size, size, &size);
-  ERR_clear_error();
 }
 
 }  // namespace levee::net

@@ -162,6 +162,16 @@ TEST_F(Reloading, AFollowedGroupStaysFreshAndLetsGoOfTheOldSource) {
   EXPECT_EQ(node.console.explain("user:2")["local"]["state"], "value");
   wait_until("all be well", [&] { return node.console.get("status")["level"] == "healthy"; });
 
+  const auto alone = [&](const char* ttl) {
+    return fmt::format("[source.db]\nurl = '{}'\nfollow = true\n", postgres.url("two:p", "shop")) +
+           cache("user", ttl);
+  };
+  Served lone(alone("ttl = '1h'"));
+  lone.connect()("GET user:2");
+  lone.reload(alone("ttl = '2h'"));
+  wait_until("it inherit the key",
+             [&] { return lone.console.explain("user:2")["local"]["state"] == "value"; });
+
   EXPECT_THROW(node.reload(as("two:wrong") + user), OptionError);
   node.reload(as("two:p") + user);
   see_a_commit("user");

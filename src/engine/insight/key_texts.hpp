@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,12 +30,15 @@ class KeyTexts {
 
  private:
   struct Form {
+    [[nodiscard]] std::optional<std::string> id_of(std::string_view text) const;
+
     const Cache* cache;
     std::optional<key::Pattern> pattern;
-    std::string prefix;
   };
 
-  std::vector<Form> forms_;
+  /// By the prefix of their keys.
+  std::multimap<std::string, Form, std::less<>> forms_;
+  std::set<std::size_t> prefix_sizes_;
 };
 
 }  // namespace levee::engine
