@@ -123,7 +123,7 @@ export const caches = new Table({
         c.can_warm && rowButton("Warm…", c.name, () => warm(c)),
         c.can_audit && rowButton("Audit…", c.name, () => audit(c)),
         rowButton("Clear…", c.name, () => clear(c)),
-        rowButton("Degrade…", `cache ${c.name}`, () => degrade("cache", c)),
+        c.source !== "" && rowButton("Degrade…", `cache ${c.name}`, () => degrade("cache", c)),
       ],
     },
   ],
