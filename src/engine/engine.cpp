@@ -109,6 +109,12 @@ void Engine::set_up(NodeOptions& options) {
 }
 
 std::vector<Cache*> Engine::add_caches(std::map<std::string, CacheOptions> caches) {
+  local::Store::check_space_count(caches_.size() + caches.size());
+  // A reload has taken some caches away.
+  patterns_ = {};
+  for (const auto& [name, cache] : caches_)
+    patterns_.add(name, cache->query ? cache->query->pattern() : key::Pattern(cache->options.key));
+
   std::vector<Cache*> added;
   added.reserve(caches.size());
   for (auto& [name, cache] : caches) {
@@ -117,6 +123,7 @@ std::vector<Cache*> Engine::add_caches(std::map<std::string, CacheOptions> cache
       continue;
     }
     check_aside_cache(name, cache);
+    patterns_.add(name, key::Pattern(cache.key));
     aside_caches_[name] = std::move(cache);
   }
   set_up_->add(added);
@@ -352,17 +359,11 @@ std::unique_ptr<Cache> Engine::make_sql_cache(const std::string& name, CacheOpti
 }
 
 void Engine::check_overlaps(const std::string& name, const key::Pattern& pattern) const {
-  const auto check = [&](const std::string& other_name, const key::Pattern& other) {
-    if (other_name == name || !other.overlaps(pattern)) return;
-    throw OptionError(fmt::format("some keys would match both {} and cache '{}' ({})",
-                                  pattern.text(), other_name, other.text()),
-                      {"key"});
-  };
-  for (const auto& [other_name, other] : caches_) {
-    if (other->query) check(other_name, other->query->pattern());
-    if (other->is_aside) check(other_name, key::Pattern(other->options.key));
-  }
-  for (const auto& [other_name, other] : aside_caches_) check(other_name, key::Pattern(other.key));
+  const auto* other = patterns_.find_overlap(name, pattern);
+  if (other == nullptr) return;
+  throw OptionError(fmt::format("some keys would match both {} and cache '{}' ({})", pattern.text(),
+                                other->name, other->pattern.text()),
+                    {"key"});
 }
 
 void Engine::check_aside_cache(const std::string& name, const CacheOptions& options) const {
@@ -410,6 +411,7 @@ Cache& Engine::take_on(std::unique_ptr<Cache> cache) {
 
 Cache& Engine::keep(std::unique_ptr<Cache> cache) {
   caches_[cache->name] = cache.get();
+  if (cache->query) patterns_.add(cache->name, cache->query->pattern());
   return *every_cache_.emplace_back(std::move(cache));
 }
 

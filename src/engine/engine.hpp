@@ -16,7 +16,7 @@
 #include <levee/options.hpp>
 
 #include "coherence/event.hpp"
-#include "key/pattern.hpp"
+#include "key/pattern_index.hpp"
 
 namespace levee::local {
 class Store;
@@ -137,7 +137,6 @@ class Engine : public std::enable_shared_from_this<Engine> {
   void check_new(const std::string& name, const CacheOptions& options) const;
   std::unique_ptr<Cache> make_sql_cache(const std::string& name, CacheOptions options,
                                         const detail::Binding& binding) const;
-  /// Against the caches that are read by text keys.
   void check_overlaps(const std::string& name, const key::Pattern& pattern) const;
   void check_aside_cache(const std::string& name, const CacheOptions& options) const;
   void set_up(NodeOptions& options);
@@ -178,6 +177,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
   std::vector<const Cache*> listed_caches_;
   std::vector<std::unique_ptr<Cache>> every_cache_;
   Caches caches_;
+  /// Of the caches that are read by text keys.
+  key::PatternIndex patterns_;
   std::unique_ptr<SetUp> set_up_;
 };
 

@@ -1,1 +1,1 @@
-levee_library(key SOURCES pattern.cpp INSTALL)
+levee_library(key SOURCES pattern.cpp pattern_index.cpp INSTALL)

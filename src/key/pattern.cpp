@@ -1,7 +1,6 @@
 #include "key/pattern.hpp"
 
 #include <algorithm>
-#include <set>
 #include <stdexcept>
 #include <utility>
 
@@ -80,6 +79,7 @@ std::optional<std::string> canonical_integer(std::string_view text) {
 }
 
 Pattern::Pattern(std::string_view text) : text_(text), literals_(1) {
+  if (text.size() > 4096) throw std::invalid_argument("a pattern may have at most 4096 bytes");
   while (!text.empty()) {
     if (text.starts_with("{{") || text.starts_with("}}")) {
       literals_.back() += text.front();
@@ -212,12 +212,13 @@ bool Pattern::overlaps(const Pattern& other) const {
   // Walks both expressions at once, over every pair of positions that some text can reach.
   const std::vector<Step> ours = steps_of(literals_, placeholders_);
   const std::vector<Step> theirs = steps_of(other.literals_, other.placeholders_);
-  std::set<std::pair<std::size_t, std::size_t>> seen;
+  std::vector seen(ours.size() + 1, std::vector<bool>(theirs.size() + 1));
   std::vector<std::pair<std::size_t, std::size_t>> open{{0, 0}};
   while (!open.empty()) {
     const auto [i, j] = open.back();
     open.pop_back();
-    if (!seen.emplace(i, j).second) continue;
+    if (seen[i][j]) continue;
+    seen[i][j] = true;
     if (i == ours.size() && j == theirs.size()) return true;
     if (i < ours.size() && ours[i].optional) open.emplace_back(i + 1, j);
     if (j < theirs.size() && theirs[j].optional) open.emplace_back(i, j + 1);

@@ -83,9 +83,13 @@ std::uint16_t Store::add_pool(std::size_t quota) {
   return pools.add(quota);
 }
 
+void Store::check_space_count(std::size_t count) {
+  if (count > UINT16_MAX) throw OptionError("a node holds at most 65,535 caches");
+}
+
 Space& Store::add_space(Space::Options space_options) {
   const std::lock_guard guard(lock);
-  if (space_count_ >= UINT16_MAX) throw OptionError("a node holds at most 65,535 caches");
+  check_space_count(space_count_ + 1);
   std::unique_ptr<Space>& space = spaces_.at(space_count_);
   space = std::make_unique<Space>(*this, static_cast<std::uint16_t>(space_count_),
                                   std::move(space_options));

@@ -47,6 +47,8 @@ class Store {
   /// Sets aside a part of the capacity. What the pool does not use stays with the main pool, 0.
   std::uint16_t add_pool(std::size_t quota);
   Space& add_space(Space::Options space_options);
+  /// Throws OptionError if no store can have so many.
+  static void check_space_count(std::size_t count);
 
   /// Evicts what no longer fits, letting other writers in as it goes.
   void set_capacity(std::size_t capacity);

@@ -232,6 +232,11 @@ TEST_F(Sqlite, TextKeysFindTheirCacheAmongNestedPrefixes) {
   many.caches["clash"] = {.key = "user:1{id}", .source = "db", .table = "users"};
   EXPECT_THAT([&] { const Node clashing(many); },
               ThrowsMessage<OptionError>(HasSubstr("match both")));
+
+  // It is refused before any is looked at.
+  for (int i = 0; i < UINT16_MAX; ++i) many.caches[std::to_string(i)];
+  EXPECT_THAT([&] { const Node crowded(std::move(many)); },
+              ThrowsMessage<OptionError>(HasSubstr("at most 65,535 caches")));
 }
 
 }  // namespace

@@ -12,6 +12,8 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
+#include "key/pattern_index.hpp"
+
 namespace levee::key {
 namespace {
 
@@ -124,6 +126,30 @@ TEST(Pattern, OverlapsExactlyWhenSomeKeyMatchesBoth) {
         keys, [&](const std::string& key) { return id_of(a, key) && id_of(b, key); });
     RC_ASSERT(a.overlaps(b) == shared);
     RC_ASSERT(b.overlaps(a) == shared);
+  }));
+}
+
+TEST(Pattern, HasALimitOnItsLength) {
+  const std::string longest = "{a...}" + std::string(4089, 'x');
+  EXPECT_FALSE(Pattern(longest + 'y').overlaps(Pattern(longest + 'z')));
+  EXPECT_THAT([&] { Pattern(longest + "yz"); },
+              ThrowsMessage<std::invalid_argument>(HasSubstr("at most 4096 bytes")));
+}
+
+TEST(PatternIndex, FindsAnOverlapWheneverAnotherNameHasOne) {
+  EXPECT_TRUE(rc::check([&] {
+    const Pattern added(random_sample(4).text);
+    PatternIndex index;
+    index.add("own", added);
+    bool overlaps = false;
+    for (const char* name : {"a", "b", "c"}) {
+      const Pattern other(random_sample(4).text);
+      index.add(name, other);
+      overlaps |= other.overlaps(added);
+      const auto* found = index.find_overlap("own", added);
+      RC_ASSERT((found != nullptr) == overlaps);
+      if (found != nullptr) RC_ASSERT(found->pattern.overlaps(added));
+    }
   }));
 }
 
