@@ -28,7 +28,7 @@ function(levee_test name)
 endfunction()
 
 foreach(folder local key source follow config engine protection hot resp redis shared coherence group server admin
-               cli clients databases package fuzz)
+               cli clients databases soak package fuzz)
   add_subdirectory(${folder})
 endforeach()
 

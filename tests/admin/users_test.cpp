@@ -103,9 +103,9 @@ TEST_F(Users, ClientsSpeakTlsAndAReloadRenewsTheCertificate) {
   const std::array<Certificate, 2> certificates;
   const RedisServer redis;
   const auto settings = [&](const Certificate& certificate) {
-    return fmt::format("tls_cert = '{}'\ntls_key = '{}'\n[shared]\nurl = '{}'", certificate.file(),
-                       certificate.key(), redis.url()) +
-           source() +
+    return fmt::format("tls_cert = '{}'\ntls_key = '{}'\n[shared]\nurl = '{}'\ntimeout = '30s'",
+                       certificate.file(), certificate.key(), redis.url()) +
+           source("timeout = '50s'") +
            "[cache.blob]\nkey = 'blob:{n:int}'\nsource = 'db'\nquery = 'select hex(zeroblob(:n)) "
            "v'";
   };
@@ -117,8 +117,10 @@ TEST_F(Users, ClientsSpeakTlsAndAReloadRenewsTheCertificate) {
     return client.output();
   };
   const std::string long_word(300'000, 'w');
-  EXPECT_TRUE(ask(certificates[0], "GET blob:4000000\nSET passed " + long_word + "\nGET passed") ==
-              R"({"v":")" + std::string(8'000'000, '0') + "\"}\nOK\n" + long_word + "\n");
+  const std::string replies =
+      ask(certificates[0], "GET blob:4000000\nSET passed " + long_word + "\nGET passed");
+  EXPECT_TRUE(replies == R"({"v":")" + std::string(8'000'000, '0') + "\"}\nOK\n" + long_word + "\n")
+      << replies.substr(0, 200) << "..." << replies.substr(replies.find('\n') + 1, 200);
   EXPECT_THAT(node.connect()("PING"), Not(HasSubstr("PONG")));
   node.reload(settings(certificates[1]));
   EXPECT_EQ(ask(certificates[1], "PING"), "PONG\n");

@@ -9,8 +9,10 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <cstdint>
 #include <functional>
+#include <future>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -97,11 +99,16 @@ class Listener {
 
  private:
   void accept_all() {
-    std::vector<std::jthread> threads;
+    std::vector<std::future<void>> threads;
     while (!is_closing_) {
       if (!socket_.is_readable(10)) continue;
-      threads.emplace_back([this](Socket client) { serve_(client, is_closing_); },
-                           Socket(accept4(socket_.descriptor(), nullptr, nullptr, SOCK_CLOEXEC)));
+      // One that has ended keeps its stack until it is joined.
+      std::erase_if(threads, [](const std::future<void>& thread) {
+        return thread.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+      });
+      threads.push_back(std::async(
+          std::launch::async, [this](Socket client) noexcept { serve_(client, is_closing_); },
+          Socket(accept4(socket_.descriptor(), nullptr, nullptr, SOCK_CLOEXEC))));
     }
   }
 
